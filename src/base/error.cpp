@@ -1,0 +1,13 @@
+#include "base/error.h"
+
+#include <cerrno>
+#include <system_error>
+
+namespace sluice {
+
+void fail_with_errno(std::string_view verb, std::string_view subject) {
+  const int code = errno;
+  fail("cannot {} {}: {}", verb, subject, std::generic_category().message(code));
+}
+
+}  // namespace sluice

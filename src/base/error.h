@@ -1,0 +1,31 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+
+namespace sluice {
+
+/// The work failed. The message is for the person on call: what, where, and what to do.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The command line or the config is wrong, so trying again will not help.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+template <class Fault = Error, class... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
+  throw Fault(fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// Throws "cannot VERB SUBJECT: " followed by the text of `errno`.
+[[noreturn]] void fail_with_errno(std::string_view verb, std::string_view subject);
+
+}  // namespace sluice
