@@ -1,0 +1,1 @@
+sluice_library(config USES base PACKAGES tomlplusplus)

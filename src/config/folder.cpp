@@ -1,0 +1,162 @@
+#include "config/folder.h"
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <sstream>
+#include <utility>
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+namespace sluice::config {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view environments_folder = "env";
+constexpr int most_depth = 32;
+
+template <class Printable>
+std::string streamed(const Printable& value) {
+  std::ostringstream text;
+  text << value;
+  return text.str();
+}
+
+Node convert(const toml::node& source, const std::string& file, int depth) {
+  if (depth > most_depth) fail("tables are nested more than {} deep", most_depth);
+  Node node{.location = {file, source.source().begin.line}};
+  const auto scalar = [&](Node::Kind kind, std::string text) {
+    node.kind = kind;
+    node.text = std::move(text);
+  };
+  if (const toml::table* table = source.as_table()) {
+    // toml++ sorts a table by key.
+    std::vector<std::pair<const toml::key*, const toml::node*>> entries;
+    for (const auto& [key, value] : *table) entries.emplace_back(&key, &value);
+    std::ranges::stable_sort(entries, [](const auto& left, const auto& right) {
+      return left.first->source().begin < right.first->source().begin;
+    });
+    for (const auto& [key, value] : entries)
+      node.children.emplace_back(convert(*value, file, depth + 1)).key = key->str();
+  } else if (const toml::array* array = source.as_array()) {
+    node.kind = Node::Kind::array;
+    for (const toml::node& item : *array) node.children.push_back(convert(item, file, depth + 1));
+  } else if (const auto* text = source.as_string()) {
+    scalar(Node::Kind::string, text->get());
+  } else if (const auto* integer = source.as_integer()) {
+    scalar(Node::Kind::integer, std::to_string(integer->get()));
+  } else if (const auto* real = source.as_floating_point()) {
+    scalar(Node::Kind::real, fmt::to_string(real->get()));
+  } else if (const auto* truth = source.as_boolean()) {
+    scalar(Node::Kind::boolean, truth->get() ? "true" : "false");
+  } else if (const auto* date = source.as_date()) {
+    scalar(Node::Kind::date, streamed(date->get()));
+  } else if (const auto* time = source.as_time()) {
+    scalar(Node::Kind::date, streamed(time->get()));
+  } else if (const auto* moment = source.as_date_time()) {
+    scalar(Node::Kind::date, streamed(moment->get()));
+  }
+  return node;
+}
+
+/// Tables merge key by key. Anything else that both sides define goes to `clash`.
+template <class Clash>
+void merge(Node& into, Node from, const std::string& prefix, const Clash& clash) {
+  for (Node& entry : from.children) {
+    const auto existing = std::ranges::find(into.children, entry.key, &Node::key);
+    const std::string path = prefix + entry.key;
+    if (existing == into.children.end()) {
+      into.children.push_back(std::move(entry));
+    } else if (existing->kind == Node::Kind::table && entry.kind == Node::Kind::table) {
+      merge(*existing, std::move(entry), path + ".", clash);
+    } else {
+      clash(*existing, std::move(entry), path);
+    }
+  }
+}
+
+void list_files(const fs::path& folder, const fs::path& skipped, std::set<fs::path>& visited,
+                std::set<fs::path>& files) {
+  if (!visited.insert(fs::canonical(folder)).second) return;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().filename().string().starts_with('.') || entry.path() == skipped) continue;
+    std::error_code ignored;
+    if (entry.is_directory(ignored)) {
+      list_files(entry.path(), skipped, visited, files);
+    } else if (entry.path().extension() == ".toml") {
+      files.insert(entry.path().lexically_normal());
+    }
+  }
+}
+
+std::set<fs::path> list_files(const fs::path& folder) {
+  std::set<fs::path> visited;
+  std::set<fs::path> files;
+  try {
+    if (fs::is_directory(folder)) list_files(folder, folder / environments_folder, visited, files);
+  } catch (const fs::filesystem_error& error) {
+    fail<UsageError>("cannot read {}: {}", error.path1().string(), error.code().message());
+  }
+  return files;
+}
+
+Node parse_file(const fs::path& path, Problems& problems) {
+  Node root;
+  problems.attempt({path}, [&] { root = parse(read_file(path, limits::config_file_bytes), path, problems); });
+  return root;
+}
+
+fs::path environment_file(const fs::path& folder, const std::string& name) {
+  std::vector<std::string> known;
+  for (const fs::path& path : list_files(folder / environments_folder)) {
+    if (path.stem() == name) return path;
+    known.push_back(path.stem());
+  }
+  fail<UsageError>("there is no environment {}: {} does not exist.{}", quoted_value(name),
+                   (folder / environments_folder / (name + ".toml")).string(), suggest(name, known));
+}
+
+}  // namespace
+
+Node parse(std::string_view toml, const std::string& file, Problems& problems) {
+  if (toml.starts_with("\xFF\xFE") || toml.starts_with("\xFE\xFF")) {
+    problems.add({file, 1}, "the file is UTF-16. TOML must be saved as UTF-8.");
+    return {};
+  }
+  try {
+    return convert(toml::parse(toml), file, 0);
+  } catch (const toml::parse_error& error) {
+    problems.add({file, error.source().begin.line}, std::string(error.description()));
+    return {};
+  }
+}
+
+Node read_folder(Context& context, const std::string& environment) {
+  const std::set<fs::path> files = list_files(context.folder);
+  if (files.empty()) {
+    fail<UsageError>(
+        "there are no *.toml files in {}. Name the config folder with --config, or make one with `sluice init`.",
+        quoted_value(context.folder));
+  }
+  Node root{.location = {context.folder}};
+  for (const fs::path& path : files) {
+    merge(root, parse_file(path, context.problems), "",
+          [&](const Node& first, const Node& second, const std::string& key) {
+            context.problems.add(second.location, fmt::format("`{}` is already defined at {}. Remove one of the two.",
+                                                              key, first.location.text()));
+          });
+  }
+  if (!environment.empty()) {
+    merge(root, parse_file(environment_file(context.folder, environment), context.problems), "",
+          [](Node& base, Node replacement, const std::string&) { base = std::move(replacement); });
+  }
+  return root;
+}
+
+}  // namespace sluice::config

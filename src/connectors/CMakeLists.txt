@@ -1,0 +1,1 @@
+sluice_library(connectors USES config record)

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "config/section.h"
+#include "config/shape.h"
+#include "record/sink.h"
+#include "record/source.h"
+
+/// What an agent type provides. Reading a config touches no network, file or secret; using the result does.
+namespace sluice::connectors {
+
+/// The run that an extract or a load belongs to.
+struct RunInfo {
+  std::string job;
+  /// The run's number in its store; 0 for a plan.
+  int64_t number = 0;
+  /// The number with a random part, so that it is unique even after the store is restored from a backup.
+  std::string id;
+  Instant started;
+  std::string timezone = "UTC";
+};
+
+struct ExtractRequest {
+  RunInfo run;
+  /// Columns that the job is known to need, which tell a file's header from a title above it.
+  std::vector<std::string> expected_columns;
+  /// What `Source::checkpoint` gave on the last loaded run.
+  std::string checkpoint;
+};
+
+/// Where a job's records come from.
+class Origin {
+ public:
+  virtual ~Origin() = default;
+
+  [[nodiscard]] virtual std::unique_ptr<Source> open(const ExtractRequest& request) const = 0;
+};
+
+struct LoadRequest {
+  RunInfo run;
+  std::string load;
+  Layout layout;
+
+  /// A worker that is silent for this long has lost the job, so nothing of its own may outlast it at the destination.
+  std::chrono::seconds lease{15};
+
+  /// Throws unless this worker still holds the job. Cheap. Called before breaking a predecessor's lock or removing its
+  /// files, and before each commit.
+  std::function<void()> check_lease = [] {};
+
+  /// Whether a record with exactly this key (values in the order of `layout.key`) is wanted in this place, by this load
+  /// or another. If the destination takes two keys for one, that tells a collision from a key that was respelt.
+  /// For deliveries only: the first call reads baselines.
+  std::function<bool(std::span<const Value> key)> is_wanted = [](std::span<const Value>) { return true; };
+};
+
+/// How a destination must be fed.
+struct Traits {
+  /// It is replaced as a whole: it gets every record as an insert, on every run, and no deletes.
+  bool whole = false;
+  /// It holds records by key, so other loads may share it, and it is fastest when changes come in key order.
+  bool table = false;
+  /// Nothing arrives before `Sink::commit`, so an earlier failure leaves no record in doubt.
+  bool atomic = false;
+  /// It gets no deletes: records that leave the source stay, there and in the baseline.
+  bool ignores_deletes = false;
+};
+
+/// Where one load's records go.
+class Destination {
+ public:
+  virtual ~Destination() = default;
+
+  [[nodiscard]] virtual Traits traits() const = 0;
+
+  /// Names the place written to, without connecting. Baselines are tied to it, so it holds no credentials, no agent
+  /// name and nothing that varies between runs or machines.
+  [[nodiscard]] virtual std::string place() const = 0;
+
+  /// For a `whole` destination, how many records it holds now, if it exists. That guards a first load.
+  [[nodiscard]] virtual std::optional<uint64_t> count_existing(const LoadRequest& /*request*/) const { return {}; }
+
+  /// Connects, shuts out any earlier worker of this load, waits for other loads of the place, and checks that the
+  /// records will fit. If it throws, no record was written.
+  [[nodiscard]] virtual std::unique_ptr<Sink> open(const LoadRequest& request) const = 0;
+};
+
+/// A configured system. What it returns may outlive it.
+class Agent {
+ public:
+  virtual ~Agent() = default;
+
+  /// Tries the connection, changing nothing. Returns what it found, in a few words, or throws.
+  [[nodiscard]] virtual std::string check() const = 0;
+
+  /// These take their keys from an extract's or a load's table, and report faults there. They never return null.
+  [[nodiscard]] virtual std::unique_ptr<Origin> read_extract(config::Section& section) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Destination> read_load(config::Section& section) const = 0;
+};
+
+struct AgentType {
+  std::string name;
+  std::string summary;
+
+  /// The keys that this type adds to an agent, an extract and a load. It lacks a role whose shape is absent.
+  config::Shape agent_shape;
+  std::optional<config::Shape> extract_shape;
+  std::optional<config::Shape> load_shape;
+
+  std::function<std::unique_ptr<Agent>(config::Section&)> read;
+};
+
+}  // namespace sluice::connectors

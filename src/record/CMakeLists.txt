@@ -1,0 +1,1 @@
+sluice_library(record USES base LINKS cctz)

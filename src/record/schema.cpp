@@ -1,0 +1,55 @@
+#include "record/schema.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+namespace sluice {
+
+Schema::Schema(std::vector<Column> columns) {
+  for (Column& column : columns) add(std::move(column));
+}
+
+void Schema::add(Column column) {
+  if (size() == limits::columns) fail("there are more than {}, which is the limit", counted(limits::columns, "column"));
+  if (find(column.name)) fail("two columns are named {}", quoted_value(column.name));
+  folded_names_.push_back(fold_name(column.name));
+  columns_.push_back(std::move(column));
+}
+
+std::optional<size_t> Schema::find(std::string_view name) const {
+  const auto found = std::ranges::find(folded_names_, fold_name(name));
+  if (found == folded_names_.end()) return std::nullopt;
+  return found - folded_names_.begin();
+}
+
+size_t Schema::index_of(std::string_view name) const {
+  if (const auto index = find(name)) return *index;
+  const std::string suggestion = suggest(name, names());
+  fail("there is no column {}.{}", quoted_value(name),
+       suggestion.empty() ? " The columns are: " + printable(join(names()), 400) : suggestion);
+}
+
+std::vector<size_t> Schema::indexes_of(std::span<const std::string> names) const {
+  std::vector<size_t> indexes;
+  for (const std::string& name : names) indexes.push_back(index_of(name));
+  return indexes;
+}
+
+std::vector<std::string> Schema::names() const {
+  std::vector<std::string> all;
+  all.reserve(size());
+  for (const Column& column : columns_) all.push_back(column.name);
+  return all;
+}
+
+Schema Schema::project(std::span<const size_t> indexes) const {
+  Schema projected;
+  for (const size_t index : indexes) projected.add(columns_[index]);
+  return projected;
+}
+
+}  // namespace sluice

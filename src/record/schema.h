@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sluice {
+
+/// What a column holds besides NULL. Users can declare the first six; sources and expressions give the rest.
+/// Stores keep these numbers.
+enum class Type : unsigned char {
+  text,       ///< Kind::text.
+  integer,    ///< Kind::number without fraction or exponent, of any length.
+  decimal,    ///< Kind::number without exponent; exact.
+  boolean,    ///< Kind::boolean.
+  date,       ///< Kind::text, "2027-01-31".
+  timestamp,  ///< Kind::text, "2027-01-31 14:05:00", then perhaps a fraction, then "Z" if it is known to be UTC.
+  real,       ///< Kind::number that came from a floating-point value.
+  binary,     ///< Kind::binary.
+  any,        ///< Each value has a kind of its own, as in JSON.
+};
+
+constexpr std::array<std::string_view, 9> type_names{"text",      "integer", "decimal", "boolean", "date",
+                                                     "timestamp", "real",    "binary",  "any"};
+
+inline std::string_view name_of(Type type) { return type_names.at(static_cast<size_t>(type)); }
+
+struct Column {
+  std::string name;
+  Type type = Type::text;
+  /// Its values never appear in a log, error or report. Whatever is computed from it is sensitive too.
+  bool sensitive = false;
+  /// A SQL source's own words for the type, such as "mysql:decimal(65,30)", for a table created from this column.
+  std::string native_type;
+};
+
+/// The columns of some records, in order. Names match whatever their letter case or surrounding spaces.
+class Schema {
+ public:
+  Schema() = default;
+  explicit Schema(std::vector<Column> columns);
+
+  /// Appends a column. Throws if the name is taken, or there are more columns than the limit.
+  void add(Column column);
+
+  [[nodiscard]] std::optional<size_t> find(std::string_view name) const;
+  /// As `find`, but throws an Error that suggests the nearest name.
+  [[nodiscard]] size_t index_of(std::string_view name) const;
+  [[nodiscard]] std::vector<size_t> indexes_of(std::span<const std::string> names) const;
+
+  [[nodiscard]] size_t size() const { return columns_.size(); }
+  [[nodiscard]] bool empty() const { return columns_.empty(); }
+  [[nodiscard]] const Column& operator[](size_t index) const { return columns_[index]; }
+  /// For changing anything but the name.
+  [[nodiscard]] Column& operator[](size_t index) { return columns_[index]; }
+  [[nodiscard]] auto begin() const { return columns_.begin(); }
+  [[nodiscard]] auto end() const { return columns_.end(); }
+
+  [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] Schema project(std::span<const size_t> indexes) const;
+
+ private:
+  std::vector<Column> columns_;
+  std::vector<std::string> folded_names_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,23 @@
+find_package(GTest REQUIRED)
+
+# Tests are compiled without optimisation, which halves their build time; the code under test keeps its own.
+add_compile_options(-O0 -Wall -Wextra -Wno-missing-field-initializers)
+include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+
+# sluice_test(NAME LINKS target... [LABELS label...])
+# Makes the suite NAME_test from the sources of the calling folder. The label `mysql` marks those that use a server.
+function(sluice_test name)
+  cmake_parse_arguments(arg "" "" "LINKS;LABELS" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name}_test ${sources})
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(${name}_test PRIVATE ${arg_LINKS} test_support GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 900)
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
