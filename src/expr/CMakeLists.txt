@@ -1,0 +1,1 @@
+sluice_library(expr USES record)

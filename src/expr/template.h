@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+namespace sluice::expr {
+
+/// Where a template's text lands. Every value is escaped for it, even in triple braces.
+enum class Escape {
+  none,
+  path,  ///< A value stays within one name: it can neither add a folder nor leave one.
+};
+
+/// A Mustache template. A section is shown when its value is not empty. Thread-safe, and cheap to copy.
+class Template {
+ public:
+  Template() : Template("") {}
+  /// Throws if `text` is malformed.
+  explicit Template(std::string text);
+
+  /// Throws, with a suggestion, if the template uses a name that `values` lacks, even in a section that is not shown.
+  void check_names(const std::map<std::string, std::string>& values) const;
+
+  /// Throws as `check_names` does.
+  [[nodiscard]] std::string render(const std::map<std::string, std::string>& values, Escape escape) const;
+
+  [[nodiscard]] const std::string& text() const;
+
+ private:
+  struct Parsed;
+  std::shared_ptr<const Parsed> parsed_;
+};
+
+}  // namespace sluice::expr

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "record/step.h"
+
+namespace sluice {
+
+/// How a source writes what would otherwise be ambiguous. Empty means not given.
+struct CastOptions {
+  std::string date_format;
+  std::string timestamp_format;
+  /// "." or ",". The other one then groups thousands.
+  std::string decimal_mark;
+};
+
+/// Throws an Error that names the setting, if a pattern or the mark is not valid.
+void check_cast_options(const CastOptions& options);
+
+/// Gives columns their declared types. A value that has no single meaning in its type is a RecordError.
+class Cast : public Step {
+ public:
+  /// Throws if a column is unknown.
+  Cast(const Schema& input, const std::vector<std::pair<std::string, Type>>& types, const CastOptions& options);
+
+  [[nodiscard]] const Schema& schema() const override { return schema_; }
+  Batch apply(const Batch& input) override;
+
+ private:
+  [[nodiscard]] Value convert(const Batch& input, size_t row, size_t index, Arena& arena) const;
+
+  Schema schema_;
+  std::vector<size_t> columns_;
+  CastOptions options_;
+};
+
+}  // namespace sluice
