@@ -1,0 +1,94 @@
+# shellcheck shell=bash disable=SC2034  # The variables are for the scripts that source this file.
+# What the scripts share: package lists, the cache folder and how to build.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+default_cache=~/.cache
+cache=${SLUICE_CACHE:-${XDG_CACHE_HOME:-$default_cache}/sluice}
+
+build_packages=(
+  g++ cmake ninja-build ccache mold pkg-config tzdata
+  libboost-program-options-dev libcctz-dev libfmt-dev libhwy-dev libicu-dev libkainjow-mustache-dev
+  libmysqlcppconn-dev libre2-dev libsimdjson-dev libspdlog-dev libsqlite3-dev libssl-dev libtomlplusplus-dev
+  libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
+)
+# The -core packages start no system service.
+server_packages=(mariadb-server-core mariadb-client-core openssl)
+test_packages=(libgtest-dev "${server_packages[@]}")
+
+# Test data need not survive a crash of the server. MariaDB and MySQL both take these.
+quick_server_options=(--innodb-flush-log-at-trx-commit=0 --innodb-doublewrite=0 --skip-log-bin --performance-schema=OFF)
+
+# With paths made relative to the checkout, one cache serves every clone.
+export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+
+fail() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+# install_packages PACKAGE...
+install_packages() {
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -W -f '<${db:Status-Status}>' "$package" 2>/dev/null) == *'<installed>'* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "sudo was not found. As root, run: apt-get install ${missing[*]}"
+    apt=(sudo "${apt[@]}")
+  fi
+  echo "Installing ${missing[*]}" >&2
+  "${apt[@]}" update >&2
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# conda_bin SPEC...: prints a folder that holds these programs from conda-forge, installing them the first time.
+conda_bin() {
+  local name="$*"
+  local prefix=$cache/conda/${name//[^a-z0-9.]/-}
+  if [[ ! -e $prefix/.complete ]]; then
+    command -v micromamba >/dev/null || fail "micromamba was not found. It is needed to install $* from conda-forge."
+    rm -rf "$prefix"
+    micromamba create -y -p "$prefix" -c conda-forge --quiet "$@" >&2 || fail "could not install $* from conda-forge"
+    touch "$prefix/.complete"
+  fi
+  echo "$prefix/bin"
+}
+
+mysql_bin() { conda_bin mysql-server=8.4; }
+
+# One job a core, while each has 1 GB. A container's limits count.
+job_count() {
+  local jobs kilobytes limit period
+  jobs=$(nproc)
+  kilobytes=$(awk '/^MemAvailable:/ { print $2 }' /proc/meminfo)
+  if read -r limit period 2>/dev/null </sys/fs/cgroup/cpu.max && [[ $limit != max ]]; then
+    limit=$(((limit + period - 1) / period))
+    jobs=$((limit < jobs ? limit : jobs))
+  fi
+  if read -r limit 2>/dev/null </sys/fs/cgroup/memory.max && [[ $limit != max ]]; then
+    kilobytes=$((limit / 1024 < kilobytes ? limit / 1024 : kilobytes))
+  fi
+  limit=$((kilobytes < 1000000 ? 1 : kilobytes / 1000000))
+  echo $((limit < jobs ? limit : jobs))
+}
+
+# build FOLDER TARGET [CMAKE-OPTION...]
+build() {
+  cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING "${@:3}"
+  cmake --build "$1" --target "$2" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(job_count)}"
+}
+
+build_release() {
+  build "$root/build" "$@" -DCMAKE_BUILD_TYPE=Release -DSLUICE_SANITIZE= -DSLUICE_WERROR="${SLUICE_WERROR:-OFF}"
+}
+
+# run_suites SERVER FOLDER [CTEST-OPTION...]
+run_suites() {
+  local jobs
+  jobs=$(job_count)
+  "$root/scripts/with-mysql" --server "$1" "${quick_server_options[@]}" -- \
+    ctest --test-dir "$2" --output-on-failure --no-tests=error --parallel $((jobs < 2 ? 2 : jobs)) "${@:3}"
+}

@@ -1,0 +1,112 @@
+"""What is compared with what, and the target of each comparison."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from jobs import FileSync, RoutedSync, TableSync
+from peers import DuckDb, LoadData, Polars, RoutedDuckDb
+from roster import Feed, Roster
+from timing import Timing, race
+
+
+@dataclass(frozen=True)
+class Setup:
+    sluice: str
+    duckdb: str
+    polars_python: str
+    work: Path
+    repeats: int
+    roster: Roster
+    large: Roster
+    small: Roster
+
+
+@dataclass(frozen=True)
+class Row:
+    """A line of the report. `met` is None where there is no target."""
+
+    work: str
+    sluice: Timing
+    beside: str
+    ratio: str
+    target: str
+    met: bool | None
+
+
+def describe(timing: Timing) -> str:
+    return f"{timing.seconds:.3f} s, {timing.megabytes:.0f} MB"
+
+
+def against(work: str, sluice: Timing, name: str, peer: Timing, times: float | None, megabytes: int = 0) -> Row:
+    """A row whose target is to be `times` as fast as the peer, and under `megabytes` if that is given."""
+    ratio = peer.seconds / sluice.seconds
+    target = (f"{times:g}×" if times else "") + (f", under {megabytes} MB" if megabytes else "")
+    met = None if times is None else ratio >= times and (not megabytes or sluice.megabytes < megabytes)
+    return Row(work, sluice, f"{name}: {describe(peer)}", f"{ratio:.2f}×", target, met)
+
+
+def nightly(setup: Setup) -> Iterator[Row]:
+    sync = partial(FileSync, setup.work / "sluice", setup.roster, Feed.DAY2, setup.sluice)
+    duckdb = DuckDb(setup.work / "peer", setup.roster, Feed.DAY2, setup.duckdb)
+    peer, sqlite, mysql, jsonl = race([duckdb, sync(), sync(mysql_store=True), sync(suffix="jsonl")], setup.repeats)
+    yield against("Nightly sync, SQLite store", sqlite, "DuckDB", peer, 3, megabytes=150)
+    yield against("Nightly sync, MySQL store", mysql, "DuckDB", peer, 2.5, megabytes=150)
+    yield against("Nightly sync to JSON Lines, SQLite store", jsonl, "DuckDB to CSV", peer, None)
+
+
+def routed(setup: Setup) -> Iterator[Row]:
+    duckdb = RoutedDuckDb(setup.work / "peer", setup.roster, Feed.DAY2, setup.duckdb)
+    sync = RoutedSync(setup.work / "sluice", setup.roster, Feed.DAY2, setup.sluice, duckdb.folder)
+    peer, sluice = race([duckdb, sync], setup.repeats)
+    yield against("Nightly sync with a filter, two derived columns and two routes", sluice, "DuckDB", peer, 2)
+
+
+def first(setup: Setup) -> Iterator[Row]:
+    polars = Polars(setup.work / "peer", setup.roster, Feed.DAY1, setup.polars_python)
+    sync = FileSync(setup.work / "sluice", setup.roster, Feed.DAY1, setup.sluice)
+    peer, sluice = race([polars, sync], setup.repeats)
+    yield against("First sync", sluice, "Polars", peer, 2)
+
+
+def table(work: str, feed: Feed, peer_name: str, times: float, setup: Setup) -> Iterator[Row]:
+    load_data = LoadData(setup.work / "peer", setup.roster, feed)
+    peer, sluice = race([load_data, TableSync(setup.work / "sluice", setup.roster, feed, setup.sluice)], setup.repeats)
+    yield against(work, sluice, peer_name, peer, times)
+
+
+def scale(work: str, feed: Feed, setup: Setup) -> Iterator[Row]:
+    rosters = (setup.roster, setup.large)
+    syncs = [FileSync(setup.work / "sluice", roster, feed, setup.sluice, safeguard=False) for roster in rosters]
+    usual, large = race(syncs, setup.repeats)
+    ratio = large.seconds / usual.seconds
+    times = 1.1 * setup.large.rows / setup.roster.rows
+    megabytes = 100 + 50 * setup.large.rows / 1e6
+    yield Row(
+        f"{setup.large.rows:,} rows, {work}",
+        large,
+        f"{setup.roster.rows:,} rows: {describe(usual)}",
+        f"{ratio:.2f}× the time",
+        f"at most {times:.3g}× and {megabytes:.0f} MB",
+        ratio <= times and large.megabytes <= megabytes,
+    )
+
+
+def small(setup: Setup) -> Iterator[Row]:
+    (sluice,) = race([FileSync(setup.work / "sluice", setup.small, Feed.DAY2, setup.sluice)], setup.repeats)
+    yield Row(f"A {setup.small.rows}-row job", sluice, "", "", "under 30 ms", sluice.seconds < 0.030)
+
+
+COMPARISONS: dict[str, Callable[[Setup], Iterator[Row]]] = {
+    "nightly": nightly,
+    "routed": routed,
+    "first": first,
+    "table-first": partial(table, "First load into a MySQL table", Feed.DAY1, "LOAD DATA (client's memory)", 1),
+    "table-nightly": partial(table, "Nightly sync into that table", Feed.DAY2, "Reload (client's memory)", 10),
+    "scale-first": partial(scale, "first sync", Feed.DAY1),
+    "scale-nightly": partial(scale, "1% changed", Feed.DAY2),
+    "scale-rewritten": partial(scale, "every row changed", Feed.REWRITTEN),
+    "scale-rekeyed": partial(scale, "every key changed", Feed.REKEYED),
+    "small": small,
+}

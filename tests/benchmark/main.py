@@ -1,0 +1,89 @@
+"""Time Sluice beside its peers, check every result, and print a Markdown table.
+
+A wrong result is an error. A missed target is only reported.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import mysql
+from comparisons import COMPARISONS, Row, Setup, describe
+from results import WrongResult
+from roster import Roster
+
+
+def program(name: str) -> str:
+    if found := shutil.which(name):
+        return str(Path(found).absolute())
+    raise argparse.ArgumentTypeError(f"{name} is not a program")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="scripts/benchmark",
+        description=__doc__,
+        epilog="--mysqld PATH chooses the server. Peers that are neither given nor on PATH come from conda-forge.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("--only", nargs="+", choices=COMPARISONS, default=list(COMPARISONS), metavar="NAME", help="of: %(choices)s")
+    add("--rows", type=int, default=1_000_000, help="the roster's size (default: %(default)s)")
+    add("--large-rows", type=int, help="the size for the scale comparisons (default: ten times --rows)")
+    add("--seed", type=int, default=1)
+    add("--repeats", type=int, default=5, help="timings to take the median of (default: %(default)s)")
+    add("--cache", type=Path, required=True, help="where inputs are kept (default: in $SLUICE_CACHE)")
+    add("--sluice", type=program, required=True, metavar="PATH", help="default: a fresh build/sluice")
+    add("--duckdb", type=program, required=True, metavar="PATH")
+    add("--polars-python", type=program, required=True, metavar="PATH", help="a Python that has Polars")
+    args = parser.parse_args()
+    if args.large_rows is None:
+        args.large_rows = 10 * args.rows
+    if min(args.rows, args.large_rows) < 100 or args.repeats < 1:
+        parser.error("it takes at least 100 rows and 1 repeat")
+    return args
+
+
+def print_heading(setup: Setup) -> None:
+    duckdb = subprocess.check_output([setup.duckdb, "--version"], text=True).split()[0]
+    polars = subprocess.check_output([setup.polars_python, "-c", "import polars; print(polars.__version__)"], text=True)
+    print(
+        f"{setup.roster.rows:,} rows, seed {setup.roster.seed}, median of {setup.repeats}, "
+        f"{len(os.sched_getaffinity(0))} cores. "
+        f"DuckDB {duckdb}, Polars {polars.strip()}, MySQL {mysql.execute('SELECT VERSION()')}.\n"
+    )
+    print("| Work | Sluice | Beside | Ratio | Target | Result |\n|---|---|---|---|---|---|")
+
+
+def print_row(row: Row) -> None:
+    result = {True: "met", False: "**missed**", None: ""}[row.met]
+    print(f"| {row.work} | {describe(row.sluice)} | {row.beside} | {row.ratio} | {row.target} | {result} |")
+
+
+def main() -> None:
+    args = parse_arguments()
+    cache = args.cache.resolve()
+    roster, large, small = (Roster(cache, rows, args.seed) for rows in (args.rows, args.large_rows, 100))
+    rows: list[Row] = []
+    wrong = []
+    with tempfile.TemporaryDirectory(prefix="work-", dir=cache) as work:
+        setup = Setup(args.sluice, args.duckdb, args.polars_python, Path(work), args.repeats, roster, large, small)
+        for name in args.only:
+            print(name, file=sys.stderr)
+            try:
+                rows += COMPARISONS[name](setup)
+            except WrongResult as error:
+                wrong.append(f"{name}: {error}")
+        print_heading(setup)
+    for row in rows:
+        print_row(row)
+    if wrong:
+        sys.exit("Wrong results:\n" + "\n".join(wrong))
+
+
+if __name__ == "__main__":
+    main()
