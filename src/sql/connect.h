@@ -47,6 +47,7 @@ struct MysqlOptions {
 };
 
 /// The session speaks utf8mb4, in UTC, and is strict whatever the server's own `sql_mode`.
+/// The client library leaves SIGPIPE ignored in this process, so whoever starts a child must reset it there.
 std::unique_ptr<Connection> open_mysql(const MysqlUrl& url, const MysqlOptions& options);
 
 }  // namespace sluice::sql

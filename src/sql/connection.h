@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/error.h"
 
@@ -37,7 +38,7 @@ class SqlError : public Error {
 
 /// A value for a `?`. It views its text, so it lives no longer than the call.
 struct Param {
-  enum class Kind { null, integer, text, blob };
+  enum class Kind { null, integer, real, text, blob };
 
   // Implicit, so that a call can list plain values.
   Param(std::nullptr_t) {}
@@ -52,12 +53,33 @@ struct Param {
     return param;
   }
 
+  /// `number` must be finite.
+  static Param floating(double number) {
+    Param param(nullptr);
+    param.kind = Kind::real;
+    param.real = number;
+    return param;
+  }
+
   Kind kind = Kind::null;
   int64_t integer = 0;
+  double real = 0;
   std::string_view bytes;
 };
 
-using Params = std::initializer_list<Param>;
+/// A view of a statement's values: a list in braces, or a vector.
+struct Params : std::span<const Param> {
+  Params() = default;
+  Params(std::initializer_list<Param> list) : span(list.begin(), list.size()) {}
+  Params(const std::vector<Param>& list) : span(list) {}
+};
+
+struct ResultColumn {
+  std::string name;
+  /// In lower case. SQLite gives the declared type, or "" for an expression. MySQL gives a type that holds every
+  /// value of the column, such as "decimal(10,2)" or "int unsigned"; ENUM and SET count as text.
+  std::string type;
+};
 
 /// A streamed result. It must be destroyed before its connection is used again.
 class Rows {
@@ -71,6 +93,11 @@ class Rows {
   [[nodiscard]] virtual bool is_null(size_t column) = 0;
   [[nodiscard]] virtual int64_t integer(size_t column) = 0;
   [[nodiscard]] virtual std::string_view bytes(size_t column) = 0;
+  /// The value as the database holds it. MySQL sends everything but NULL as text.
+  [[nodiscard]] virtual Param value(size_t column) = 0;
+
+  /// Only before the result has ended.
+  [[nodiscard]] virtual std::vector<ResultColumn> columns() = 0;
 };
 
 /// One session, used by one thread at a time. Outside a transaction each statement commits by itself.

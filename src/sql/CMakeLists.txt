@@ -1,0 +1,1 @@
+sluice_library(sql USES base PACKAGES sqlite3 LINKS mysqlcppconn)

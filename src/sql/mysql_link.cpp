@@ -1,0 +1,160 @@
+#include "sql/mysql_link.h"
+
+#include <cppconn/connection.h>
+#include <cppconn/driver.h>
+#include <cppconn/exception.h>
+#include <cppconn/resultset.h>
+#include <cppconn/statement.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/log.h"
+#include "base/text.h"
+
+namespace sluice::sql {
+namespace {
+
+using Cause = SqlError::Cause;
+
+bool is_among(int code, std::initializer_list<int> codes) { return std::ranges::find(codes, code) != codes.end(); }
+
+Cause cause_of(int code, std::string_view state) {
+  constexpr int first_client_error = 2000;
+  constexpr int last_client_error = 2999;
+  // A trigger's SIGNAL, which may pick any number.
+  if (state.starts_with("45")) return Cause::bad_data;
+  // Lock wait, deadlock, NOWAIT, named-lock deadlock, a row that changed since it was read.
+  if (is_among(code, {1205, 1213, 3572, 3058, 1020})) return Cause::conflict;
+  if (is_among(code, {1062, 1586})) return Cause::duplicate;
+  if (code == 1146) return Cause::missing_table;
+  // Shutdown, a killed session, an idle one.
+  if (is_among(code, {1053, 1927, 4031}) || state.starts_with("08") ||
+      (code >= first_client_error && code <= last_client_error)) {
+    return Cause::disconnected;
+  }
+  // Faults of a row that lack a standard state: too large, truncated, bad text, no default, bad value, no partition,
+  // SIGNAL, wrong SRID, CHECK, and text that cannot be converted.
+  const bool is_data_fault = is_among(code, {1118, 1265, 1300, 1364, 1366, 1526, 1644, 3643, 3819, 3854, 3988});
+  return is_data_fault || state.starts_with("22") || state.starts_with("23") ? Cause::bad_data : Cause::other;
+}
+
+::sql::ConnectOptionsMap connector_options(const MysqlUrl& url, const MysqlOptions& options) {
+  constexpr int connect_seconds = 10;
+  const bool is_ipv6 = url.host.find(':') != std::string::npos;
+  const std::string address = fmt::format("tcp://{}:{}", is_ipv6 ? "[" + url.host + "]" : url.host, url.port);
+  ::sql::ConnectOptionsMap map;
+  map["hostName"] = url.socket.empty() ? address : "unix://" + url.socket;
+  map["userName"] = url.user;
+  map["password"] = url.password.reveal();
+  if (!url.database.empty()) map["schema"] = url.database;
+  map["OPT_CHARSET_NAME"] = std::string("utf8mb4");
+  map["characterSetResults"] = std::string("utf8mb4");
+  map["CLIENT_FOUND_ROWS"] = true;
+  map["OPT_RECONNECT"] = false;
+  // The connector lets a server ask for any local file unless this is the number 0.
+  map["OPT_LOCAL_INFILE"] = 0;
+  map["OPT_CONNECT_TIMEOUT"] = connect_seconds;
+  map["OPT_READ_TIMEOUT"] = static_cast<int>(options.reply_wait.count());
+  map["OPT_WRITE_TIMEOUT"] = static_cast<int>(options.reply_wait.count());
+  if (url.tls != MysqlUrl::Tls::off) map["sslEnforce"] = true;
+  if (url.tls == MysqlUrl::Tls::verify) map["sslVerify"] = true;
+  if (!url.ca.empty()) map["sslCA"] = url.ca;
+  return map;
+}
+
+std::unique_ptr<::sql::Connection> connect(const MysqlUrl& url, const MysqlOptions& options) {
+  constexpr int tls_error = 2026;
+  // The first call is not thread-safe.
+  static ::sql::Driver* const driver = get_driver_instance();
+  try {
+    ::sql::ConnectOptionsMap map = connector_options(url, options);
+    return std::unique_ptr<::sql::Connection>(driver->connect(map));
+  } catch (const ::sql::SQLException& error) {
+    const std::string_view advice = error.getErrorCode() == tls_error ? ". See the URL's `ca` and `tls` options" : "";
+    throw SqlError(cause_of(error.getErrorCode(), error.getSQLState()),
+                   scrub(fmt::format("cannot connect to MySQL {}: {}{}", url.place(), error.what(), advice)));
+  }
+}
+
+}  // namespace
+
+MysqlLink::MysqlLink(const MysqlUrl& url, const MysqlOptions& options) : url_(url), connector_(connect(url, options)) {
+  // Unless it verifies, the connector falls back to plain text without a word.
+  if (url.tls == MysqlUrl::Tls::required && first_row("SHOW SESSION STATUS LIKE 'Ssl_cipher'").at(1).empty()) {
+    raise(Cause::other, "the server offers no TLS, which tls=required demands");
+  }
+  const auto facts =
+      first_row("SELECT CONNECTION_ID(), CONCAT(@@hostname, ':', @@port), VERSION(), @@max_allowed_packet LIMIT 1");
+  session_id_ = facts.at(0);
+  server_name_ = facts.at(1);
+  version_ = facts.at(2);
+  packet_limit_ = parse_integer(facts.at(3)).value();
+}
+
+MysqlLink::~MysqlLink() = default;
+
+::sql::Connection& MysqlLink::connector() {
+  if (lost_) raise(Cause::disconnected, "the connection was lost");
+  return *connector_;
+}
+
+uint64_t MysqlLink::execute(std::string_view statement) {
+  try {
+    const std::unique_ptr<::sql::Statement> sent(connector().createStatement());
+    if (!sent->execute(::sql::SQLString(statement.data(), statement.size()))) return sent->getUpdateCount();
+    const std::unique_ptr<::sql::ResultSet> unwanted(sent->getResultSet());
+    return 0;
+  } catch (const ::sql::SQLException& error) {
+    raise(error);
+  }
+}
+
+std::vector<std::string> MysqlLink::first_row(std::string_view statement) {
+  try {
+    // A buffered result, unlike a stream, reports its own failure.
+    const std::unique_ptr<::sql::Statement> sent(connector().createStatement());
+    const std::unique_ptr<::sql::ResultSet> result(sent->executeQuery({statement.data(), statement.size()}));
+    std::vector<std::string> row(result->next() ? result->getMetaData()->getColumnCount() : 0);
+    for (uint32_t i = 0; i < row.size(); ++i) row[i] = result->getString(i + 1).asStdString();
+    return row;
+  } catch (const ::sql::SQLException& error) {
+    raise(error);
+  }
+}
+
+void MysqlLink::raise(const ::sql::SQLException& error) {
+  raise(cause_of(error.getErrorCode(), error.getSQLState()), error.what());
+}
+
+void MysqlLink::raise(Cause cause, std::string_view message) {
+  had_error_ = true;
+  lost_ = lost_ || cause == Cause::disconnected;
+  throw SqlError(cause, scrub(fmt::format("MySQL {}: {}", url_.place(), message)));
+}
+
+// The connector reports a killed query, a failed one and a dropped connection as the end of the rows.
+void MysqlLink::prove_stream_whole() {
+  if (first_row("SHOW COUNT(*) ERRORS").at(0) == "0") return;
+  const auto error = first_row("SHOW ERRORS");
+  if (error.empty()) raise(Cause::other, "the result was cut short");
+  raise(cause_of(static_cast<int>(parse_integer(error.at(1)).value_or(0)), ""), error.at(2));
+}
+
+// MariaDB keeps an error until a statement uses a table, and a derived one will do.
+void MysqlLink::forget_errors() {
+  if (std::exchange(had_error_, false)) execute("DO (SELECT 1 FROM (SELECT 1) AS any_table)");
+}
+
+void MysqlLink::interrupt() noexcept {
+  had_error_ = true;
+  try {
+    MysqlLink other(url_, {.reply_wait = std::chrono::seconds(10)});
+    // Behind a balancer, the number may be that of a stranger's session on another server.
+    if (other.server_name_ == server_name_) other.execute("KILL QUERY " + session_id_);
+  } catch (const std::exception& error) {
+    log::write(log::Level::debug, error.what());
+  }
+}
+
+}  // namespace sluice::sql

@@ -1,0 +1,1 @@
+sluice_test(sql LINKS test_mysql LABELS mysql)
