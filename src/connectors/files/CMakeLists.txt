@@ -1,0 +1,1 @@
+sluice_library(files USES connectors expr formats)

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "formats/bytes.h"
+
+/// Paths here are relative to the transport's root, as `path_within_root` gives them.
+namespace sluice::connectors {
+
+/// A file being written under a temporary name. If it is destroyed before it has its real name, it is removed.
+class Upload : public formats::ByteWriter {
+ public:
+  /// Makes what was written durable.
+  virtual void finish() = 0;
+
+  /// These two give it its real name at one stroke, durably. They fail if the temporary file has been removed.
+  /// The second returns false, and changes nothing, if the name is taken.
+  virtual void replace(const std::string& path) = 0;
+  [[nodiscard]] virtual bool add(const std::string& path) = 0;
+};
+
+/// A place that holds files. It knows no format, and connects only when it is used.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  /// As `Agent::check`.
+  [[nodiscard]] virtual std::string check() const = 0;
+  /// As `Destination::place`.
+  [[nodiscard]] virtual std::string place(const std::string& path) const = 0;
+
+  [[nodiscard]] virtual bool exists(const std::string& path) const = 0;
+  /// The names in a folder; none if it does not exist.
+  [[nodiscard]] virtual std::vector<std::string> list(const std::string& folder) const = 0;
+  /// A file that is already gone is no error.
+  virtual void remove(const std::string& path) const = 0;
+
+  [[nodiscard]] virtual std::unique_ptr<formats::ByteReader> read(const std::string& path) const = 0;
+
+  /// Makes missing folders. The new file gets the permissions of the one at `model`, if that is not empty and exists.
+  [[nodiscard]] virtual std::unique_ptr<Upload> upload(const std::string& temporary_path,
+                                                       const std::string& model) const = 0;
+};
+
+/// `path` without its dots and doubled slashes. Throws unless it names a file under the root.
+std::string path_within_root(const std::string& path);
+
+}  // namespace sluice::connectors

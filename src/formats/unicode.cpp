@@ -1,0 +1,109 @@
+#include "formats/unicode.h"
+
+#include <simdjson.h>
+#include <unicode/bytestream.h>
+#include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
+#include <unicode/ucnv.h>
+#include <unicode/ustring.h>
+#include <unicode/utf8.h>
+
+#include <vector>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace sluice::formats {
+namespace {
+
+void check(UErrorCode status) {
+  if (U_FAILURE(status) != 0) fail("cannot convert text: {}", u_errorName(status));
+}
+
+/// Negative for bytes that are not valid.
+UChar32 take_character(std::string_view text, size_t& at) {
+  UChar32 character = 0;
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  U8_NEXT(bytes, at, text.size(), character);
+  return character;
+}
+
+void append_as_utf8(const UChar* units, int32_t count, Buffer& text) {
+  const int32_t room = 3 * count + 1;
+  char* start = text.reserve(room);
+  int32_t size = 0;
+  UErrorCode status = U_ZERO_ERROR;
+  u_strToUTF8(start, room, &size, units, count, &status);
+  check(status);
+  text.commit(start + size);
+}
+
+}  // namespace
+
+struct Decoder::Converter {
+  icu::LocalUConverterPointer icu;
+  std::vector<UChar> units;
+};
+
+Decoder::Decoder(const std::string& encoding) : converter_(std::make_unique<Converter>()) {
+  UErrorCode status = U_ZERO_ERROR;
+  converter_->icu.adoptInstead(ucnv_open(encoding.c_str(), &status));
+  ucnv_setToUCallBack(converter_->icu.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+  if (U_FAILURE(status) != 0) {
+    fail(R"(there is no encoding {}. Use a name such as "windows-1252", "utf-16le" or "shift_jis".)",
+         quoted_value(encoding));
+  }
+}
+
+Decoder::~Decoder() = default;
+
+void Decoder::decode(std::string_view bytes, bool is_last, Buffer& text) {
+  // More than any encoding expands, so that a surrogate pair is never split by the end of the room.
+  std::vector<UChar>& units = converter_->units;
+  units.resize(4 * bytes.size() + 64);
+  const char* next = bytes.data();
+  for (;;) {
+    UChar* end = units.data();
+    UErrorCode status = U_ZERO_ERROR;
+    ucnv_toUnicode(converter_->icu.getAlias(), &end, units.data() + units.size(), &next, bytes.data() + bytes.size(),
+                   nullptr, static_cast<UBool>(is_last), &status);
+    append_as_utf8(units.data(), static_cast<int32_t>(end - units.data()), text);
+    if (U_SUCCESS(status) != 0) return;
+    text.push_back('\xFF');
+    if (next == bytes.data() + bytes.size()) return;
+  }
+}
+
+std::optional<size_t> find_invalid_utf8(std::string_view text) {
+  if (simdjson::validate_utf8(text)) return std::nullopt;
+  size_t valid = 0;
+  for (size_t at = 0; at < text.size() && take_character(text, at) >= 0;) valid = at;
+  return valid;
+}
+
+std::optional<std::string> compose_accents(std::string_view text) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* composer = icu::Normalizer2::getNFCInstance(status);
+  check(status);
+  if (composer->isNormalizedUTF8(text, status) != 0) return std::nullopt;
+
+  std::string composed;
+  icu::StringByteSink<std::string> sink(&composed);
+  size_t run = 0;
+  bool has_accent = false;
+  for (size_t at = 0; at < text.size();) {
+    const size_t start = at;
+    const int32_t is_composed = u_getIntPropertyValue(take_character(text, at), UCHAR_NFC_QUICK_CHECK);
+    has_accent |= is_composed == UNORM_MAYBE;
+    if (is_composed != UNORM_NO) continue;
+    composer->normalizeUTF8(0, text.substr(run, start - run), sink, nullptr, status);
+    composed += text.substr(start, at - start);
+    run = at;
+  }
+  if (!has_accent) return std::nullopt;
+  composer->normalizeUTF8(0, text.substr(run), sink, nullptr, status);
+  check(status);
+  return composed;
+}
+
+}  // namespace sluice::formats
