@@ -1,6 +1,8 @@
 #pragma once
 
+#include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -29,11 +31,17 @@ class Cast : public Step {
   Batch apply(const Batch& input) override;
 
  private:
-  [[nodiscard]] Value convert(const Batch& input, size_t row, size_t index, Arena& arena) const;
+  /// Throws an Error that completes a sentence about the value.
+  [[nodiscard]] Value convert(Value value, Type type, Arena& arena) const;
+  [[nodiscard]] std::string convert_time(std::string_view text, Type type) const;
+  [[nodiscard]] bool is_plain(Value value, Type type) const;
+  void convert_column(const Batch& input, size_t index, std::span<Value> output, Arena& arena) const;
 
   Schema schema_;
   std::vector<size_t> columns_;
   CastOptions options_;
+  /// False if a pattern could read "2027-01-02" as the first of February.
+  bool reads_iso_dates_;
 };
 
 }  // namespace sluice
