@@ -76,4 +76,17 @@ inline char* copy_with_slack(char* to, const char* from, size_t size) {
   return to + size;
 }
 
+/// The bytes of a number or plain struct, and the way back.
+template <class Plain>
+std::string_view bytes_of(const Plain& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+template <class Plain>
+Plain plain_at(const char* bytes) {
+  Plain value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
 }  // namespace sluice

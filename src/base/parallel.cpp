@@ -46,6 +46,9 @@ std::vector<unsigned> control_group_quotas() {
   return quotas;
 }
 
+/// Lets the other threads go on while one is held up in a slow Finish, such as a commit.
+constexpr size_t spare_pieces = 12;
+
 class OrderedRun {
  public:
   OrderedRun(unsigned threads, const std::function<Work()>& take) : threads_(threads), take_(take) {}
@@ -74,7 +77,7 @@ class OrderedRun {
     const std::lock_guard taking(take_mutex_);
     {
       std::unique_lock lock(mutex_);
-      room_.wait(lock, [&] { return error_ || taken_ - finished_ < 2 * threads_ + 1; });
+      room_.wait(lock, [&] { return error_ || taken_ - finished_ < 2 * threads_ + spare_pieces; });
       if (error_ || drained_) return {};
     }
     number = taken_++;

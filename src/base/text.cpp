@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unicode/bytestream.h>
 #include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
 #include <unicode/unistr.h>
 
 #include <algorithm>
@@ -129,6 +130,18 @@ std::string printable(std::string_view text, size_t most) {
     }
   }
   return cut ? shown + "…" : shown;
+}
+
+size_t display_width(std::string_view text) {
+  if (is_ascii(text)) return text.size();
+  const icu::UnicodeString letters = icu::UnicodeString::fromUTF8(text);
+  size_t width = 0;
+  for (int32_t at = 0; at < letters.length(); at = letters.moveIndex32(at, 1)) {
+    const UChar32 letter = letters.char32At(at);
+    const int32_t size = u_getIntPropertyValue(letter, UCHAR_EAST_ASIAN_WIDTH);
+    if (u_charType(letter) != U_NON_SPACING_MARK) width += size == U_EA_WIDE || size == U_EA_FULLWIDTH ? 2 : 1;
+  }
+  return width;
 }
 
 std::string quoted_value(std::string_view text) { return fmt::format("\"{}\"", printable(text, 80)); }

@@ -34,6 +34,9 @@ std::string counted(uint64_t number, std::string_view noun);
 /// Users' text as one safe line of a terminal or log: control characters escaped, cut after `most` bytes.
 std::string printable(std::string_view text, size_t most = std::string_view::npos);
 
+/// How many columns of a terminal the text takes.
+size_t display_width(std::string_view text);
+
 /// `printable`, cut to a length that suits a message, in double quotes.
 std::string quoted_value(std::string_view text);
 

@@ -7,8 +7,12 @@
 namespace sluice::config {
 
 const Node* Section::claim(const std::string& key) {
-  claimed_.push_back(key);
+  if (std::ranges::find(claimed_, key) == claimed_.end()) claimed_.push_back(key);
   return table_.find(key);
+}
+
+void Section::excuse(const Shape& table) {
+  for (const Shape& field : table.parts) claim(field.name);
 }
 
 void Section::finish() {

@@ -6,6 +6,7 @@
 
 #include "config/node.h"
 #include "config/problems.h"
+#include "config/shape.h"
 
 namespace sluice::config {
 
@@ -23,6 +24,9 @@ class Section {
 
   /// Declares `key` as known here, and returns its value if it was written.
   const Node* claim(const std::string& key);
+
+  /// Declares a table's keys as known without reading them.
+  void excuse(const Shape& table);
 
   /// Reports the keys that nobody claimed.
   void finish();

@@ -45,6 +45,11 @@ Field& Field::one_of(std::vector<std::string> choices) {
   return *this;
 }
 
+Field& Field::shows_default(std::string json) {
+  shape_.fallback = std::move(json);
+  return *this;
+}
+
 void Field::read(Section& section, void* settings) const {
   const Node* node = section.claim(shape_.name);
   if (node == nullptr) {

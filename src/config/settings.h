@@ -51,6 +51,8 @@ class Field {
 
   Field& between(int64_t minimum, int64_t maximum);
   Field& one_of(std::vector<std::string> choices);
+  /// For a member that stays empty unless written, but has a default all the same.
+  Field& shows_default(std::string json);
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
 
@@ -135,6 +137,20 @@ using Map = std::vector<std::pair<std::string, V>>;
 struct Scalar {
   Node::Kind kind = Node::Kind::string;
   std::string text;
+};
+
+/// A table that is read later, because its keys depend on its type. Null if it was absent or not a table.
+struct Subtable {
+  const Node* node = nullptr;
+};
+
+template <>
+struct Codec<Subtable> {
+  static Shape shape() { return {.kind = Shape::Kind::table}; }
+  static Subtable decode(const Node& node, Context& /*context*/) {
+    expect(node, Node::Kind::table);
+    return {&node};
+  }
 };
 
 template <>

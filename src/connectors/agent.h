@@ -117,6 +117,13 @@ struct AgentType {
   std::optional<config::Shape> load_shape;
 
   std::function<std::unique_ptr<Agent>(config::Section&)> read;
+
+  [[nodiscard]] std::vector<std::string> roles() const {
+    std::vector<std::string> names;
+    if (extract_shape) names.emplace_back("source");
+    if (load_shape) names.emplace_back("destination");
+    return names;
+  }
 };
 
 }  // namespace sluice::connectors
