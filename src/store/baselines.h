@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "store/blobs.h"
+
+namespace sluice::store {
+
+/// What the daily limits have counted so far.
+struct DayCount {
+  /// "2027-01-31", in the job's time zone.
+  std::string day;
+  uint64_t opening = 0;
+  uint64_t deletes = 0;
+  uint64_t changes = 0;
+};
+
+/// Whose a baseline is, and where its records are. The records themselves are blobs.
+struct BaselineRecord {
+  std::string job;
+  std::string load;
+  /// Random. It holds the blobs, so they follow a move.
+  int64_t id = 0;
+  std::string place;
+  std::vector<std::string> key;
+  /// 0 until the first attempt has reached the destination.
+  BlobId manifest = 0;
+  uint64_t records = 0;
+  /// A change set that was cleared to load, and whose outcome is not yet in `manifest`.
+  BlobId pending = 0;
+  /// Some of `pending` may have arrived.
+  bool sending = false;
+  DayCount today;
+
+  /// "job.load".
+  [[nodiscard]] std::string name() const { return job + "." + load; }
+  [[nodiscard]] std::string blob_holder() const { return "baseline " + std::to_string(id); }
+};
+
+std::vector<BaselineRecord> list_baselines(sql::Connection& connection);
+std::vector<BaselineRecord> baselines_of_job(sql::Connection& connection, const std::string& job);
+std::vector<BaselineRecord> baselines_at(sql::Connection& connection, const std::string& place);
+
+void save_baseline(const Fenced& transaction, const BaselineRecord& baseline);
+
+/// Leaves its blobs held.
+void remove_baseline(const Fenced& transaction, const BaselineRecord& baseline);
+
+/// The one for `load` among a job's, or null.
+const BaselineRecord* find_load(const std::vector<BaselineRecord>& baselines, const std::string& load);
+
+}  // namespace sluice::store

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "store/database.h"
+
+namespace sluice::store {
+
+constexpr std::string_view default_url = "sqlite:.sluice/state.db";
+
+/// Connects to `sqlite:PATH` or `mysql://…`. A SQLite file and its folder are made if they are missing.
+Connect connector(const std::string& url);
+
+/// Opens a store and brings its tables up to date.
+std::unique_ptr<Database> open(const std::string& url);
+
+/// Opens a store without changing it. One that has not been set up reads as empty.
+std::unique_ptr<Database> open_for_reading(const std::string& url);
+
+}  // namespace sluice::store

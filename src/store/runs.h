@@ -1,0 +1,91 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "store/blobs.h"
+#include "store/jobs.h"
+
+namespace sluice::store {
+
+/// Of a run, or of one of its loads.
+enum class Status { running, planned, held, blocked, loaded, partial, failed, rolled_back };
+
+std::string_view name_of(Status status);
+
+/// Why a load is held.
+struct Trip {
+  std::string load;
+  /// The limit's key, or "empty", "place", "key" or "renamed".
+  std::string rule;
+  uint64_t actual = 0;
+  uint64_t allowed = 0;
+  std::string message;
+};
+
+struct LoadRecord {
+  std::string name;
+  Status status = Status::running;
+  /// Empty if it could not be worked out, as when a secret is missing.
+  std::string place;
+  BlobId change_set = 0;
+  /// The baseline's manifest when the changes were found, even if they start afresh.
+  BlobId manifest = 0;
+  /// The changes start from nothing, and replace any baseline.
+  bool first_load = false;
+  /// How many records the changes start from.
+  uint64_t baseline = 0;
+
+  /// What the change set holds; once it has been loaded, what the destination accepted.
+  uint64_t inserted = 0;
+  uint64_t updated = 0;
+  uint64_t deleted = 0;
+  uint64_t rejected = 0;
+  /// Deletes that were not sent, because another load holds the key in the same place.
+  uint64_t released = 0;
+  uint64_t in_doubt = 0;
+  std::string error;
+};
+
+struct RunRecord {
+  /// 0 until it is saved.
+  int64_t id = 0;
+  std::string job;
+  /// Tells this run from one with the same number, after the store is restored from a backup.
+  std::string nonce;
+  /// "run", "resync" or "plan".
+  std::string command;
+  Status status = Status::running;
+  Instant started;
+  /// The epoch while it is running.
+  Instant finished;
+  uint64_t extracted = 0;
+  std::string error;
+  /// For a blocked run, the held one.
+  int64_t blocked_by = 0;
+  /// Who approved or rolled back its hold, and why.
+  std::string decided_by;
+  std::string decision_reason;
+  /// Becomes the job's once this run's changes are cleared to load.
+  ExtractMemory extract;
+
+  std::vector<LoadRecord> loads;
+  std::vector<Trip> trips;
+};
+
+/// Saves the run with its loads and trips, and returns its number, which is new if it had none.
+int64_t save_run(const Fenced& transaction, const RunRecord& run);
+
+/// Saves only `run.loads[index]`.
+void save_load(const Fenced& transaction, const RunRecord& run, size_t index);
+
+std::optional<RunRecord> find_run(sql::Connection& connection, int64_t id);
+
+/// Newest first; of every job if `job` is empty.
+std::vector<RunRecord> list_runs(sql::Connection& connection, const std::string& job, size_t most);
+
+/// The job's newest run that got as far as a change set.
+std::optional<RunRecord> newest_run_with_changes(sql::Connection& connection, const std::string& job);
+
+}  // namespace sluice::store
