@@ -1,0 +1,1 @@
+sluice_library(diff USES record store PACKAGES libzstd)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "diff/change_set.h"
+#include "diff/entry.h"
+
+namespace sluice::diff {
+
+/// What one load's destination is known to hold: the live rows of its segments.
+struct Baseline {
+  std::vector<Segment> segments;
+  /// Sorted fingerprints of the changes that were cleared to load last time and have not arrived.
+  std::vector<uint64_t> cleared;
+
+  [[nodiscard]] size_t records() const;
+
+  /// Whether the safeguard or a person has already let this change through.
+  [[nodiscard]] bool has_cleared(Op op, const Entry& entry) const;
+
+  store::BlobId save(store::Blobs& blobs) const;
+  /// Manifest 0 is the empty baseline.
+  static Baseline load(const store::Blobs& blobs, store::BlobId manifest);
+};
+
+/// What became of a change set, by change number. A change in none of these was not sent.
+struct Outcomes {
+  Bitmap accepted;
+  Bitmap rejected;
+  Bitmap unknown;
+  /// Ids that the destination gave.
+  std::map<size_t, std::string> ids;
+};
+
+/// The baseline after a load. It moves only for what was accepted; what may have arrived is marked in doubt.
+Baseline advance(const store::Blobs& blobs, Baseline baseline, const ChangeSet& changes, const Outcomes& outcomes);
+
+/// The records that a load means its destination to hold, once `pending` is loaded.
+std::vector<Segment> intended_records(Baseline baseline, const ChangeSet& pending);
+
+}  // namespace sluice::diff

@@ -1,0 +1,41 @@
+#include "diff/change_set.h"
+
+namespace sluice::diff {
+
+Counts ChangeSet::count(const Bitmap& numbers) const {
+  const Bitmap updated = numbers.slice(first_update(), first_delete());
+  const size_t repeated_inserts = (updated & updates().unconfirmed).count();
+  return {numbers.slice(0, first_update()).count() + repeated_inserts, updated.count() - repeated_inserts,
+          numbers.slice(first_delete(), total_size(segments)).count()};
+}
+
+store::BlobId ChangeSet::save(store::Blobs& blobs) const {
+  WireWriter wire;
+  wire.number(layout.schema.size());
+  for (const Column& column : layout.schema) {
+    wire.text(column.name);
+    wire.number(static_cast<uint64_t>(column.type));
+    wire.number(column.sensitive ? 1 : 0);
+    wire.text(column.native_type);
+  }
+  wire.array(layout.key);
+  for (const Segment& segment : segments) segment.write(wire);
+  for (const Bitmap* positions : {&replaced, &removed, &lingering}) wire.array(positions->words());
+  for (const uint64_t count : {fresh.inserts, fresh.updates, fresh.deletes}) wire.number(count);
+  return wire.save(blobs);
+}
+
+ChangeSet ChangeSet::load(const store::Blobs& blobs, store::BlobId manifest) {
+  WireReader wire(blobs, manifest);
+  ChangeSet set;
+  for (uint64_t left = wire.number(); left > 0; --left) {
+    set.layout.schema.add({wire.text(), static_cast<Type>(wire.number()), wire.number() != 0, wire.text()});
+  }
+  set.layout.key = wire.array<size_t>();
+  for (Segment& segment : set.segments) segment = Segment::read(wire);
+  for (Bitmap* positions : {&set.replaced, &set.removed, &set.lingering}) *positions = Bitmap(wire.array<uint64_t>());
+  set.fresh = {wire.number(), wire.number(), wire.number()};
+  return set;
+}
+
+}  // namespace sluice::diff

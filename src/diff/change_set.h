@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+
+#include "diff/segment.h"
+
+namespace sluice::diff {
+
+struct Counts {
+  uint64_t inserts = 0;
+  uint64_t updates = 0;
+  uint64_t deletes = 0;
+
+  [[nodiscard]] uint64_t total() const { return inserts + updates + deletes; }
+  bool operator==(const Counts&) const = default;
+};
+
+/// What takes one version of a baseline to the new data. A change's number is its position in `segments`.
+struct ChangeSet {
+  Layout layout;
+  /// New records; changed ones with their old values; the old values of deleted ones.
+  std::array<Segment, 3> segments;
+
+  /// Positions in the baseline. The n-th of `replaced` belongs to the n-th update, and so for `removed`.
+  Bitmap replaced;
+  Bitmap removed;
+  /// Records that have left the source, of a load that sends no deletes.
+  Bitmap lingering;
+
+  /// The changes that the safeguard judges: those that are real, and were not cleared before.
+  Counts fresh;
+
+  [[nodiscard]] const Segment& inserts() const { return segments[0]; }
+  [[nodiscard]] const Segment& updates() const { return segments[1]; }
+  [[nodiscard]] const Segment& deletes() const { return segments[2]; }
+  [[nodiscard]] size_t first_update() const { return inserts().size; }
+  [[nodiscard]] size_t first_delete() const { return inserts().size + updates().size; }
+
+  [[nodiscard]] Bitmap all() const { return live_positions(segments); }
+  [[nodiscard]] Bitmap upsert_numbers() const { return all() & Bitmap::range(0, first_delete()); }
+  [[nodiscard]] Bitmap delete_numbers() const { return Bitmap::range(first_delete(), total_size(segments)); }
+
+  /// A record whose first insert was never confirmed is counted, and sent, as an insert again.
+  [[nodiscard]] Counts count(const Bitmap& numbers) const;
+
+  /// Writes its manifest, whose id then stands for the whole.
+  store::BlobId save(store::Blobs& blobs) const;
+  static ChangeSet load(const store::Blobs& blobs, store::BlobId manifest);
+};
+
+}  // namespace sluice::diff

@@ -1,0 +1,84 @@
+#include "diff/segment.h"
+
+namespace sluice::diff {
+
+Marks Segment::marks(size_t row) const {
+  const auto id = ids.find(row);
+  return {in_doubt.has(row), unconfirmed.has(row), id == ids.end() ? "" : id->second};
+}
+
+void Segment::mark(size_t row, const Marks& marks) {
+  if (marks.in_doubt) in_doubt.add(row);
+  if (marks.unconfirmed) unconfirmed.add(row);
+  if (!marks.id.empty()) ids[row] = marks.id;
+}
+
+void Segment::write(WireWriter& wire) const {
+  wire.number(columns.size());
+  for (const std::string& column : columns) wire.text(column);
+  wire.number(static_cast<uint64_t>(op));
+  for (const store::BlobId blob : {entries, rows, old_rows}) wire.number(blob);
+  wire.array(pages);
+  for (const Bitmap* bitmap : {&dead, &in_doubt, &unconfirmed}) wire.array(bitmap->words());
+  wire.number(ids.size());
+  for (const auto& [row, id] : ids) {
+    wire.number(row);
+    wire.text(id);
+  }
+}
+
+Segment Segment::read(WireReader& wire) {
+  Segment segment;
+  for (uint64_t left = wire.number(); left > 0; --left) segment.columns.push_back(wire.text());
+  segment.op = static_cast<Op>(wire.number());
+  for (store::BlobId* blob : {&segment.entries, &segment.rows, &segment.old_rows})
+    *blob = static_cast<int64_t>(wire.number());
+  segment.pages = wire.array<PageSize>();
+  for (const PageSize& page : segment.pages) segment.size += page.rows;
+  for (Bitmap* bitmap : {&segment.dead, &segment.in_doubt, &segment.unconfirmed})
+    *bitmap = Bitmap(wire.array<uint64_t>());
+  for (uint64_t left = wire.number(); left > 0; --left) {
+    const uint64_t row = wire.number();
+    segment.ids[row] = wire.text();
+  }
+  return segment;
+}
+
+size_t total_size(Segments segments) {
+  size_t size = 0;
+  for (const Segment& segment : segments) size += segment.size;
+  return size;
+}
+
+Bitmap live_positions(Segments segments) {
+  return Bitmap::range(0, total_size(segments)) - positions_in(segments, &Segment::dead);
+}
+
+Bitmap positions_in(Segments segments, Bitmap Segment::* member) {
+  Bitmap positions;
+  size_t first = 0;
+  for (const Segment& segment : segments) {
+    (segment.*member).for_each([&](size_t row) { positions.add(first + row); });
+    first += segment.size;
+  }
+  return positions;
+}
+
+void add_positions(std::span<Segment> segments, Bitmap Segment::* member, const Bitmap& positions) {
+  if (positions.empty()) return;
+  size_t first = 0;
+  for (Segment& segment : segments) {
+    segment.*member |= positions.slice(first, first + segment.size);
+    first += segment.size;
+  }
+}
+
+std::vector<store::BlobId> blobs_of(Segments segments) {
+  std::vector<store::BlobId> blobs;
+  for (const Segment& segment : segments) {
+    if (segment.size > 0) blobs.insert(blobs.end(), {segment.entries, segment.rows, segment.old_rows});
+  }
+  return blobs;
+}
+
+}  // namespace sluice::diff
