@@ -1,0 +1,84 @@
+#include <filesystem>
+
+#include "config/folder.h"
+#include "config/reference.h"
+#include "support/expect.h"
+#include "support/temp_folder.h"
+
+namespace sluice::config {
+namespace {
+
+class ConfigFolder : public ::testing::Test {
+ protected:
+  Node read(const std::string& environment = "") {
+    Context context{.folder = folder.path()};
+    Node root = read_folder(context, environment);
+    context.problems.throw_if_any();
+    return root;
+  }
+
+  test::TempFolder folder;
+};
+
+TEST_F(ConfigFolder, MergesFilesAndKeepsTheWrittenOrder) {
+  folder.write("a.toml", "\xEF\xBB\xBF[t]\r\nz = 1\r\nb = 2\r\n");
+  folder.write("deeper/b.toml", "[t]\nc = 3");
+  const Node root = read();
+  const std::vector<Node>& entries = root.find("t")->children;
+  ASSERT_EQ(entries.size(), 3);
+  EXPECT_EQ(entries[0].key + entries[1].key + entries[2].key, "zbc");
+  EXPECT_EQ(entries[1].location.text(), folder / "a.toml:3");
+}
+
+TEST_F(ConfigFolder, ReadsAMountedConfigMapOnce) {
+  folder.write("..2027_01_02/a.toml", "x = 1");
+  std::filesystem::create_directory_symlink("..2027_01_02", folder / "..data");
+  std::filesystem::create_symlink("..data/a.toml", folder / "a.toml");
+  EXPECT_EQ(read().find("x")->text, "1");
+}
+
+TEST_F(ConfigFolder, KeyDefinedTwiceNamesBothPlaces) {
+  folder.write("a.toml", "[t]\nx = 1");
+  folder.write("b.toml", "\n[t]\nx = 1");
+  EXPECT_FAILS(read(), "b.toml:3: `t.x` is already defined at " + folder / "a.toml:2");
+}
+
+TEST_F(ConfigFolder, EnvironmentOverridesOnlyWhenNamed) {
+  folder.write("a.toml", "[t]\nx = 1\ny = 2");
+  folder.write("env/prod.toml", "[t]\nx = 'high'");
+  EXPECT_EQ(read().find("t")->find("x")->text, "1");
+  EXPECT_EQ(read("prod").find("t")->find("x")->text, "high");
+  EXPECT_EQ(read("prod").find("t")->find("y")->text, "2");
+  EXPECT_FAILS(read("prd"), "Did you mean \"prod\"?");
+}
+
+TEST_F(ConfigFolder, NamesWhatIsWrongWithAFile) {
+  EXPECT_FAILS(read(), "sluice init");
+  folder.write("a.toml", "x = 1\ny = \n");
+  folder.write("b.toml", "\xFF\xFEx");
+  EXPECT_FAILS(read(), "a.toml:2: ");
+  EXPECT_FAILS(read(), "b.toml:1: the file is UTF-16");
+}
+
+TEST_F(ConfigFolder, ReferencesAreReadWhenUsed) {
+  const Text text("${SLUICE_TEST_USER}:${file:password}/$${kept}", folder.path(), "a.toml:4");
+  EXPECT_FAILS(text.resolve(), "SLUICE_TEST_USER is not set (needed by a.toml:4)");
+  setenv("SLUICE_TEST_USER", "${ann}", 1);
+  folder.write("password", "open sesame\r\n");
+  EXPECT_EQ(text.resolve(), "${ann}:open sesame/${kept}");
+  EXPECT_FAILS(Text("${not closed"), "${NAME}");
+}
+
+TEST(Reference, PathsInsideTheConfigFolderAreNamedFromIt) {
+  const auto portable = [](const std::string& written, const std::string& folder) {
+    const Text text(written, folder);
+    return text.portable(text.resolve_path());
+  };
+  EXPECT_EQ(portable("./data/../lms.db", "/one/checkout"), "lms.db");
+  EXPECT_EQ(portable("/one/checkout/lms.db", "/one/checkout/"), "lms.db");
+  EXPECT_EQ(portable("../lms.db", "config"), "../lms.db");
+  EXPECT_EQ(portable("/srv/lms.db", "/one/checkout"), "/srv/lms.db");
+}
+
+}  // namespace
+}  // namespace sluice::config

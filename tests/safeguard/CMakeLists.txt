@@ -1,0 +1,1 @@
+sluice_test(safeguard LINKS sluice_safeguard)

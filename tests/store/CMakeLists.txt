@@ -1,0 +1,1 @@
+sluice_test(store LINKS test_store LABELS mysql)

@@ -1,0 +1,38 @@
+#include "support/store/test_store.h"
+
+#include "store/open.h"
+
+namespace sluice::test {
+
+TestStore::TestStore(sql::Dialect dialect)
+    : url_(dialect == sql::Dialect::mysql ? server_.emplace().url() : "sqlite:" + folder_ / "state/state.db") {}
+
+store::Database& TestStore::database() {
+  if (!database_) database_ = store::open(url_);
+  return *database_;
+}
+
+void TestStore::execute(const std::string& statement) {
+  database().use([&](sql::Connection& connection) { connection.execute(statement); });
+}
+
+int64_t TestStore::number(const std::string& query) {
+  return database().get([&](sql::Connection& connection) {
+    return store::select(connection, query, {}, [](store::Cursor& row) { return row.integer(); }).at(0);
+  });
+}
+
+void TestStore::wipe() {
+  database().transact([](sql::Connection& connection) {
+    for (const std::string table :
+         {"leases", "blobs", "blob_holders", "jobs", "runs", "run_loads", "trips", "baselines", "log"}) {
+      connection.execute("DELETE FROM sluice_" + table);
+    }
+  });
+}
+
+std::string dialect_name(const ::testing::TestParamInfo<sql::Dialect>& info) {
+  return info.param == sql::Dialect::mysql ? "Mysql" : "Sqlite";
+}
+
+}  // namespace sluice::test
