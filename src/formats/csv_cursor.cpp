@@ -8,10 +8,6 @@ namespace {
 
 bool is_space(char byte) { return byte == ' ' || byte == '\t'; }
 
-bool has_high_byte(std::string_view text) {
-  return std::ranges::any_of(text, [](unsigned char byte) { return byte >= 0x80; });
-}
-
 }  // namespace
 
 std::string_view trim_padding(std::string_view cell) {

@@ -82,7 +82,7 @@ class HeaderReader {
       header_.names.push_back(fold_name(name));
       header_.schema.add({.name = name});
     }
-    header_.least_cells = header_.names.size();
+    header_.cells = header_.names.size();
   }
 
   void read_header_row(std::string_view top, const std::vector<Sample>& samples) {
@@ -101,6 +101,12 @@ class HeaderReader {
           "{}: no header names the column {}. If the file has no header, set `header = false` and `columns`; "
           "otherwise check the name, `delimiter` and `skip_rows`.",
           text_.name(), quoted_value(expected.front()));
+    }
+    if (expected.empty() && looks_like_record(row)) {
+      fail(
+          "{}: the header looks like a record. If the file has none, set `header = false` and `columns`; if it is "
+          "the header, list its names in `columns`.",
+          place_);
     }
     check_rows_above(choice);
     header_.dialect = choice.sample->dialect;
@@ -144,12 +150,11 @@ class HeaderReader {
   }
 
   void take_names(const std::vector<std::string>& cells) {
-    for (const std::string& cell : cells) {
-      header_.names.push_back(fold_name(cell));
-      if (!cell.empty()) header_.least_cells = header_.names.size();
-    }
+    header_.cells = cells.size();
+    for (const std::string& cell : cells) header_.names.push_back(fold_name(cell));
+    while (header_.names.size() > 1 && header_.names.back().empty()) header_.names.pop_back();
     for (const std::string& name : options_.columns) add_column(name, cells);
-    for (size_t position = 0; position < cells.size() && options_.columns.empty(); ++position) {
+    for (size_t position = 0; position < header_.names.size() && options_.columns.empty(); ++position) {
       const std::string& cell = cells[position];
       if (cell.empty()) {
         header_.unnamed.push_back(position);

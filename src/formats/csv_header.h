@@ -14,15 +14,15 @@ namespace sluice::formats {
 /// What the top of a delimited file says about its rows.
 struct CsvHeader {
   Dialect dialect;
-  /// The name of each cell of a row, as `fold_name` gives it; "" where it has none.
+  /// The name of each cell up to the last that has one, as `fold_name` gives it; "" where it has none.
   std::vector<std::string> names;
-  /// A row may stop after this many cells, since the rest have no names.
-  size_t least_cells = 0;
+  /// With the unnamed cells at the end, which a row may leave out.
+  size_t cells = 0;
 
   Schema schema;
   /// The cell of each column in `schema`.
   std::vector<size_t> positions;
-  /// The cells that must be empty, or their values would be lost unnoticed.
+  /// The gaps in `names` whose cells must be empty, or their values would be lost unnoticed.
   std::vector<size_t> unnamed;
 
   /// The line after the header.

@@ -11,28 +11,32 @@
 namespace sluice::formats {
 namespace {
 
-/// Tells by a row's first cell, in a few instructions, that it is neither blank nor a header.
+constexpr std::array<std::string_view, 4> total_labels{"total", "totals", "subtotal", "grand total"};
+
+/// Tells by a row's first cell, in a few instructions, that it is not blank, a header or a total.
 class FirstCellFilter {
  public:
   explicit FirstCellFilter(const std::vector<std::string>& names) {
-    for (const std::string& name : names) {
-      if (name.empty()) continue;
-      const bool is_ascii = std::ranges::all_of(name, [](unsigned char byte) { return byte < 0x80; });
-      // Folding may change the size and the first byte of other names.
-      sizes_[slot(name[0])] |= is_ascii ? uint64_t{1} << (name.size() % 64) : any_size;
-      if (static_cast<unsigned char>(name[0]) >= 0x80) std::fill(sizes_.begin() + 0x80, sizes_.end(), any_size);
-    }
+    for (const std::string& name : names) suspect(name);
+    for (const std::string_view label : total_labels) suspect(label);
     for (const char byte : {' ', '\t', '\x1A', no_break_space[0], utf8_mark[0]}) sizes_[slot(byte)] = any_size;
   }
 
-  [[nodiscard]] bool is_surely_data(Value cell) const {
-    return cell.size > 0 && (sizes_[slot(cell.data[0])] >> (cell.size % 64) & 1) == 0;
+  [[nodiscard]] bool is_surely_data(std::string_view cell) const {
+    return !cell.empty() && (sizes_[slot(cell[0])] >> (cell.size() % 64) & 1) == 0;
   }
 
  private:
   static constexpr uint64_t any_size = ~uint64_t{0};
 
   static size_t slot(char byte) { return static_cast<unsigned char>(byte >= 'A' && byte <= 'Z' ? byte + 32 : byte); }
+
+  void suspect(std::string_view folded) {
+    if (folded.empty()) return;
+    // Folding may change the size and the first byte of text that is not ASCII.
+    sizes_[slot(folded[0])] |= has_high_byte(folded) ? any_size : uint64_t{1} << (folded.size() % 64);
+    if (slot(folded[0]) >= 0x80) std::fill(sizes_.begin() + 0x80, sizes_.end(), any_size);
+  }
 
   std::array<uint64_t, 256> sizes_{};
 };
@@ -50,13 +54,26 @@ std::string as_name(std::string_view cell) {
 struct RowView {
   Value* const* columns;
   size_t row;
-  /// How many cells the file gave it, and how many of those the batch has room for.
+  /// How many cells the file gave it, and how many of those are in `columns`.
   size_t count;
   size_t kept;
+  /// The first of the others that holds a value, or 0.
+  size_t stray;
   uint32_t line;
 
-  [[nodiscard]] Value operator[](size_t index) const { return columns[index][row]; }
+  [[nodiscard]] std::string_view operator[](size_t index) const { return columns[index][row].view(); }
 };
+
+/// A label such as "Total", then only numbers and some gaps.
+bool is_total(const RowView& row) {
+  if (std::ranges::count(total_labels, as_name(row[0])) == 0) return false;
+  bool has_gap = false;
+  for (size_t index = 1; index < row.kept; ++index) {
+    if (row[index].find_first_not_of("0123456789.,-+%$ ") != std::string_view::npos) return false;
+    has_gap |= row[index].empty();
+  }
+  return has_gap;
+}
 
 class CsvSource : public Source {
  public:
@@ -86,7 +103,7 @@ class CsvSource : public Source {
     const auto arena = std::make_shared<Arena>();
     CsvCursor cursor(*text, *arena, header_.dialect, options_.exact);
     // One more than there can be records, since each row is stored before it is judged.
-    Batch batch(std::min(cursor.counts().rows, cursor.counts().cells / header_.least_cells) + 1);
+    Batch batch(std::min(cursor.counts().rows, cursor.counts().cells / header_.names.size()) + 1);
     batch.keep(text);
     batch.keep(arena);
     fill(batch, cursor);
@@ -105,18 +122,18 @@ class CsvSource : public Source {
     size_t row = 0;
     for (size_t left = cursor.counts().rows; left > 0; --left) {
       const uint32_t line = cursor.line();
-      bool overflows = false;
+      size_t stray = 0;
       const size_t count = cursor.read_row([&](size_t index, Value cell) {
         if (index < width) [[likely]] {
           columns[index][row] = cell;
-        } else {
-          overflows |= !is_blank(cell.view());
+        } else if (cell.size > 0 && stray == 0 && !is_blank(cell.view())) {
+          stray = index;
         }
       });
       if (!cursor.fault().empty()) fail("{}: {}", locate(line), cursor.fault());
-      if (overflows) fail_on_count(line, count);
-      const bool is_plain = count == width && header_.unnamed.empty() && filter_.is_surely_data(columns[0][row]);
-      if (is_plain || is_record({columns, row, count, std::min(count, width), line})) batch.lines[row++] = line;
+      const bool is_plain = count == header_.cells && stray == 0 && header_.unnamed.empty() &&
+                            filter_.is_surely_data(columns[0][row].view());
+      if (is_plain || is_record({columns, row, count, std::min(count, width), stray, line})) batch.lines[row++] = line;
     }
     batch.truncate(row);
   }
@@ -124,16 +141,18 @@ class CsvSource : public Source {
   /// False for a row to skip. Throws for one that is neither.
   [[nodiscard]] bool is_record(const RowView& row) const {
     size_t first = 0;
-    while (first < row.kept && is_blank(row[first].view())) ++first;
-    if (first == row.kept) return false;
-    if (row.count < header_.least_cells || row.count > row.kept) fail_on_count(row.line, row.count);
-    if (!filter_.is_surely_data(row[first]) && repeats_header(row)) return false;
+    while (first < row.kept && is_blank(row[first])) ++first;
+    if (first == row.kept && row.stray == 0) return false;
+    if (row.count < header_.names.size() || row.count > header_.cells) fail_on_count(row);
+    if (row.stray > 0 && options_.columns.empty()) fail_on_unnamed(row, row.stray);
+    if (first < row.kept && !filter_.is_surely_data(row[first])) {
+      if (repeats_header(row)) return false;
+      if (!options_.exact && is_total(row)) {
+        fail("{}: this row looks like a total. Remove it; if it is a record, set `exact = true`.", locate(row.line));
+      }
+    }
     for (const size_t position : header_.unnamed) {
-      if (position >= row.count || is_blank(row[position].view())) continue;
-      fail(
-          "{}: column {} holds a value but has no name in the header. List the columns to read in `columns`, or set "
-          "`skip_rows` if a title was taken for the header.",
-          locate(row.line), position + 1);
+      if (!is_blank(row[position])) fail_on_unnamed(row, position);
     }
     return true;
   }
@@ -142,8 +161,8 @@ class CsvSource : public Source {
   [[nodiscard]] bool repeats_header(const RowView& row) const {
     std::set<std::string> seen;
     bool is_in_order = true;
-    for (size_t index = 0; index < header_.least_cells; ++index) {
-      std::string name = as_name(row[index].view());
+    for (size_t index = 0; index < header_.names.size(); ++index) {
+      std::string name = as_name(row[index]);
       if (!names_.contains(name)) return false;
       is_in_order &= name == header_.names[index];
       seen.insert(std::move(name));
@@ -161,16 +180,23 @@ class CsvSource : public Source {
         locate(row.line));
   }
 
-  [[noreturn]] void fail_on_count(uint32_t line, size_t count) const {
-    const size_t width = header_.names.size();
-    fail("{}: the row has {}, but {} has {}. {}", locate(line), counted(count, "cell"),
-         options_.header ? "the header" : "`columns`", width,
-         count > width ? "A cell that holds the delimiter needs quotes; or set `delimiter` or `skip_rows`."
-                       : "Is the file cut short, or is this a note, a total, or a line break outside quotes?");
+  [[noreturn]] void fail_on_count(const RowView& row) const {
+    fail("{}: the row has {}, but {} has {}. {}", locate(row.line), counted(row.count, "cell"),
+         options_.header ? "the header" : "`columns`", header_.cells,
+         row.count > header_.cells
+             ? "A cell that holds the delimiter needs quotes; or set `delimiter` or `skip_rows`."
+             : "Is the file cut short, or is this a note, a total, or a line break outside quotes?");
+  }
+
+  [[noreturn]] void fail_on_unnamed(const RowView& row, size_t position) const {
+    fail(
+        "{}: column {} holds a value but has no name in the header. List the columns to read in `columns`, or set "
+        "`skip_rows` if a title was taken for the header.",
+        locate(row.line), position + 1);
   }
 
   void check_sizes(const Batch& batch) const {
-    for (size_t index = 0; index < header_.least_cells; ++index) {
+    for (size_t index = 0; index < header_.names.size(); ++index) {
       for (size_t row = 0; row < batch.rows(); ++row) {
         if (batch.at(row, index).size <= limits::field_bytes) continue;
         fail("{}: {}", locate(batch.lines[row]), too_long(fmt::format("cell {}", index + 1), limits::field_bytes));

@@ -49,9 +49,9 @@ HeaderChoice choose_row(const Sample& sample, const std::set<std::string>& folde
   return best;
 }
 
-bool holds_data(const SampleRow& row) {
+bool holds_digit(const SampleRow& row) {
   return std::ranges::any_of(
-      row.cells, [](const std::string& cell) { return cell.find_first_of("0123456789@") != std::string::npos; });
+      row.cells, [](const std::string& cell) { return cell.find_first_of("0123456789") != std::string::npos; });
 }
 
 }  // namespace
@@ -100,12 +100,19 @@ HeaderChoice choose_header(const std::vector<Sample>& samples, const std::vector
   return best;
 }
 
+bool looks_like_record(const SampleRow& row) {
+  return std::ranges::any_of(row.cells, [](const std::string& cell) {
+    return (cell[0] >= '0' && cell[0] <= '9') || cell.find('@', 1) != std::string::npos;
+  });
+}
+
 bool looks_like_header(const HeaderChoice& choice, const std::vector<std::string>& expected) {
-  if (holds_data(choice.row())) return false;
-  const std::vector<SampleRow>& rows = choice.sample->rows;
-  const auto below = std::span(rows).subspan(choice.index + 1);
-  if (!below.empty() && std::ranges::all_of(below, holds_data)) return true;
-  return std::ranges::any_of(expected, [&](const auto& name) { return !suggest(name, choice.row().cells).empty(); });
+  const SampleRow& row = choice.row();
+  if (looks_like_record(row)) return false;
+  const auto below = std::span(choice.sample->rows).subspan(choice.index + 1);
+  if (!holds_digit(row) && !below.empty() && std::ranges::all_of(below, holds_digit)) return true;
+  return !expected.empty() &&
+         std::ranges::all_of(expected, [&](const std::string& name) { return !suggest(name, row.cells).empty(); });
 }
 
 }  // namespace sluice::formats

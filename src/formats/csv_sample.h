@@ -45,6 +45,9 @@ Sample take_sample(std::string_view text, Dialect dialect);
 /// The likeliest header in any of the samples, of which the earlier are preferred. None may be without rows.
 HeaderChoice choose_header(const std::vector<Sample>& samples, const std::vector<std::string>& expected);
 
+/// Whether a cell starts with a digit or is a mail address, as names of columns rarely do.
+bool looks_like_record(const SampleRow& row);
+
 /// Whether a row that names none of the expected columns is still surely no record, so that messages may show it.
 bool looks_like_header(const HeaderChoice& choice, const std::vector<std::string>& expected);
 

@@ -69,6 +69,8 @@ void JsonEnvelope::enter() {
   for (const std::string& step : steps_) enter_step(step);
   if (look() == '\0') fail_on_syntax();
   if (look() != '[') {
+    if (steps_.empty() && look() != '{')
+      fail("{} must start with [, and have no comment or other text before it", text_.name());
     if (!steps_.empty()) fail("{}: `records` points at {}, which is not an array", text_.name(), pointer_);
     fail(R"({} is not a JSON array. Point `records` at the array, as in "/users"; for one object a line, set )"
          R"(`format = "jsonl"`.)",

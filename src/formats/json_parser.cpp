@@ -20,7 +20,7 @@ static_assert(simdjson::SIMDJSON_PADDING <= Buffer::slack);
     case simdjson::UNCLOSED_STRING:
     case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
       fail("the record is not valid JSON: it is cut short, spans lines, or has text after its end");
-    default: fail("the record is not valid JSON: check its quotes, commas, brackets and bare words");
+    default: fail("the record is not valid JSON: look for a missing or extra comma, quote or bracket, or a comment");
   }
 }
 
@@ -41,6 +41,7 @@ Value read_literal(std::string_view token) {
   if (token == "null") return Value::null();
   if (token == "true" || token == "false") return Value::boolean(token == "true");
   if (is_json_number(token)) return Value::of(Kind::number, token);
+  if (token == "NaN" || token.ends_with("Infinity")) fail("the record is not valid JSON, which has no NaN or Infinity");
   fail_on(token.find_first_of("-0123456789") == 0 ? simdjson::NUMBER_ERROR : simdjson::TAPE_ERROR);
 }
 
@@ -62,7 +63,8 @@ class JsonParser::Engine {
   std::span<const JsonMember> parse(std::string_view record, bool with_values) {
     if (!record.starts_with('{')) {
       if (record.substr(0, 2).find('\0') != std::string_view::npos) throw Error(std::string(nul_advice));
-      fail(R"(a line must hold one JSON object. For an array of them, set `format = "json"`.)");
+      fail(
+          R"(a line must hold one JSON object, and no comment or other text. For an array of them, set `format = "json"`.)");
     }
     if (!record.ends_with('}')) {
       if (record.find('\0') != std::string_view::npos) throw Error(std::string(nul_advice));

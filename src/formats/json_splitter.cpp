@@ -47,6 +47,7 @@ class ArraySplitter : public SplitterBase {
     if (line_ > 0) {
       expect(',', "a comma or a closing bracket must follow this record");
       text_.skip(1);
+      if (envelope_.look() == ']') fail("{}: JSON allows no comma after the last record", locate(line_));
     }
     count_line();
     expect('{', "a record must be a JSON object");

@@ -25,7 +25,8 @@ void ReadOptions::describe(config::Fields<ReadOptions>& fields) {
   fields.optional("quoting", &ReadOptions::quoting,
                   "CSV: whether a double quote at the start of a cell quotes it. If not, quotes are ordinary text.");
   fields.optional("exact", &ReadOptions::exact,
-                  "CSV: keep the spaces around unquoted cells, and leave separated accents as they are.");
+                  "CSV: take cells as they are: keep spaces around unquoted ones, separated accents, NUL bytes and "
+                  "rows that look like totals.");
   fields.optional("records", &ReadOptions::records,
                   R"(JSON: a JSON pointer to the array of records, such as "/data/users"; by default the whole file.)");
 }

@@ -8,6 +8,7 @@
 #include <unicode/ustring.h>
 #include <unicode/utf8.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "base/error.h"
@@ -72,6 +73,10 @@ void Decoder::decode(std::string_view bytes, bool is_last, Buffer& text) {
     text.push_back('\xFF');
     if (next == bytes.data() + bytes.size()) return;
   }
+}
+
+bool has_high_byte(std::string_view text) {
+  return std::ranges::any_of(text, [](unsigned char byte) { return byte >= 0x80; });
 }
 
 std::optional<size_t> find_invalid_utf8(std::string_view text) {

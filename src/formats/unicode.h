@@ -25,6 +25,9 @@ class Decoder {
   std::unique_ptr<Converter> converter_;
 };
 
+/// Whether `text` is more than ASCII.
+bool has_high_byte(std::string_view text);
+
 /// The offset of the first byte that is not valid UTF-8, if any.
 std::optional<size_t> find_invalid_utf8(std::string_view text);
 

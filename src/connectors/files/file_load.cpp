@@ -74,7 +74,9 @@ class FileDestination : public Destination {
     try {
       auto content = file.type.unpack(transport_->read(file.path));
       if (is_empty(*content)) return 0;
-      return count_records(*file.type.read(std::move(content), {.delimiter = settings_.delimiter, .exact = true}));
+      const formats::ReadOptions options{
+          .delimiter = settings_.delimiter, .exact = true, .expected_columns = request.layout.schema.names()};
+      return count_records(*file.type.read(std::move(content), options));
     } catch (const Error& error) {
       fail("cannot count the records of the file that this load would replace; move it away if it is not needed. {}",
            error.what());

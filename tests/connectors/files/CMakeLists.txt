@@ -1,0 +1,1 @@
+sluice_test(files LINKS sluice_files)

@@ -1,0 +1,10 @@
+option(SLUICE_FUZZ "Build the libFuzzer targets; needs clang and SLUICE_SANITIZE=fuzzer-no-link,address" OFF)
+if(NOT SLUICE_FUZZ)
+  return()
+endif()
+
+foreach(name csv json)
+  add_executable(${name}_fuzz ${name}_fuzz.cpp)
+  target_link_libraries(${name}_fuzz PRIVATE sluice_formats)
+  target_link_options(${name}_fuzz PRIVATE -fsanitize=fuzzer)
+endforeach()
