@@ -38,7 +38,7 @@ class SqlError : public Error {
 
 /// A value for a `?`. It views its text, so it lives no longer than the call.
 struct Param {
-  enum class Kind { null, integer, real, text, blob };
+  enum class Kind { null, integer, real, decimal, text, blob };
 
   // Implicit, so that a call can list plain values.
   Param(std::nullptr_t) {}
@@ -53,11 +53,18 @@ struct Param {
     return param;
   }
 
-  /// `number` must be finite.
+  /// Only SQLite takes an infinite one.
   static Param floating(double number) {
     Param param(nullptr);
     param.kind = Kind::real;
     param.real = number;
+    return param;
+  }
+
+  /// A number that must not pass through a double: digits, perhaps with a minus sign and a point.
+  static Param decimal(std::string_view digits) {
+    Param param(digits);
+    param.kind = Kind::decimal;
     return param;
   }
 

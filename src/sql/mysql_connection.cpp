@@ -16,7 +16,8 @@ std::string session_settings(const std::string& version, const MysqlOptions& opt
   const bool has_old_name =
       version.find("MariaDB") != std::string::npos && (version.starts_with("10.") || version.starts_with("11.0."));
   return fmt::format(
-      "SET NAMES utf8mb4, SESSION "
+      // 45 is utf8mb4_general_ci. The connector cannot describe a result in a collation newer than itself.
+      "SET NAMES utf8mb4, SESSION character_set_results = 45, "
       "sql_mode = 'STRICT_ALL_TABLES,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO', "
       "time_zone = '+00:00', {0} = 'READ-COMMITTED', autocommit = 1, completion_type = 'NO_CHAIN', "
       "sql_select_limit = 18446744073709551615, sql_safe_updates = 0, sql_auto_is_null = 0, wait_timeout = {1}, "

@@ -34,8 +34,8 @@ Cause cause_of(int code, std::string_view state) {
     return Cause::disconnected;
   }
   // Faults of a row that lack a standard state: too large, truncated, bad text, no default, bad value, no partition,
-  // SIGNAL, wrong SRID, CHECK, and text that cannot be converted.
-  const bool is_data_fault = is_among(code, {1118, 1265, 1300, 1364, 1366, 1526, 1644, 3643, 3819, 3854, 3988});
+  // SIGNAL, wrong SRID, CHECK, and three for text that cannot be converted.
+  const bool is_data_fault = is_among(code, {1118, 1265, 1300, 1364, 1366, 1526, 1644, 1977, 3643, 3819, 3854, 3988});
   return is_data_fault || state.starts_with("22") || state.starts_with("23") ? Cause::bad_data : Cause::other;
 }
 

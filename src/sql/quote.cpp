@@ -62,6 +62,10 @@ void append_mysql_literal(std::string& statement, const Param& value) {
     case Param::Kind::null: statement += "NULL"; break;
     case Param::Kind::integer: statement += fmt::format_int(value.integer).c_str(); break;
     case Param::Kind::real: fmt::format_to(std::back_inserter(statement), "{:.16e}", value.real); break;
+    case Param::Kind::decimal:
+      if (value.bytes.find_first_not_of("-.0123456789") != std::string_view::npos) fail("a decimal holds other text");
+      statement += value.bytes;
+      break;
     case Param::Kind::blob: statement += "_binary"; [[fallthrough]];
     case Param::Kind::text: append_string(statement, value.bytes); break;
   }

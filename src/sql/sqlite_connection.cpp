@@ -69,6 +69,7 @@ int bind(sqlite3_stmt* statement, int place, const Param& param, sqlite3_destruc
   switch (param.kind) {
     case Param::Kind::integer: return sqlite3_bind_int64(statement, place, param.integer);
     case Param::Kind::real: return sqlite3_bind_double(statement, place, param.real);
+    case Param::Kind::decimal:
     case Param::Kind::text:
       return sqlite3_bind_text64(statement, place, data, param.bytes.size(), lifetime, SQLITE_UTF8);
     case Param::Kind::blob: return sqlite3_bind_blob64(statement, place, data, param.bytes.size(), lifetime);

@@ -1,0 +1,1 @@
+sluice_library(tables USES connectors expr sql PACKAGES simdjson)

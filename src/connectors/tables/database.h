@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "connectors/agent.h"
+#include "connectors/tables/settings.h"
+#include "connectors/tables/table.h"
+
+namespace sluice::connectors::tables {
+
+/// A configured database: all that differs between dialects. It connects anew for each call.
+class Database {
+ public:
+  virtual ~Database() = default;
+
+  /// As `Agent::check`.
+  [[nodiscard]] virtual std::string check() const = 0;
+
+  [[nodiscard]] virtual std::unique_ptr<Source> open_source(const ExtractSettings& extract) const = 0;
+
+  /// As `Destination::place`.
+  [[nodiscard]] virtual std::string place(const std::string& table) const = 0;
+
+  /// Whether a load makes nothing durable before `Table::commit`.
+  [[nodiscard]] virtual bool is_atomic() const = 0;
+
+  /// Returns once this load has the table, which need not exist, to itself.
+  [[nodiscard]] virtual std::unique_ptr<Table> open_table(const LoadSettings& load,
+                                                          const LoadRequest& request) const = 0;
+};
+
+}  // namespace sluice::connectors::tables

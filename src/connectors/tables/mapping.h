@@ -1,0 +1,13 @@
+#pragma once
+
+#include "connectors/agent.h"
+#include "connectors/tables/settings.h"
+#include "connectors/tables/table.h"
+
+namespace sluice::connectors::tables {
+
+/// Matches a load's columns to the table's, after creating it if that is allowed and needed.
+/// Throws, saying what to add, unless records can be written safely by their key.
+Mapping map_columns(Table& table, const LoadSettings& load, const LoadRequest& request);
+
+}  // namespace sluice::connectors::tables

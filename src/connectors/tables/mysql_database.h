@@ -1,0 +1,36 @@
+#pragma once
+
+#include "connectors/tables/database.h"
+#include "sql/connect.h"
+
+namespace sluice::connectors::tables {
+
+class MysqlDatabase final : public Database {
+ public:
+  struct Settings {
+    config::SecretText url;
+
+    static void describe(config::Fields<Settings>& fields) {
+      fields.required(
+          "url", &Settings::url,
+          "`mysql://user:password@host:3306/database`, usually given as `${NAME}`. TLS is verified unless "
+          "the host is this machine; `?tls=off|required|verify`, `ca=PATH` and `socket=PATH` say otherwise.");
+    }
+  };
+
+  explicit MysqlDatabase(config::Section& section);
+
+  [[nodiscard]] std::string check() const override;
+  [[nodiscard]] std::unique_ptr<Source> open_source(const ExtractSettings& extract) const override;
+  [[nodiscard]] std::string place(const std::string& table) const override;
+  [[nodiscard]] bool is_atomic() const override { return false; }
+  [[nodiscard]] std::unique_ptr<Table> open_table(const LoadSettings& load, const LoadRequest& request) const override;
+
+ private:
+  [[nodiscard]] sql::MysqlUrl url() const;
+
+  Settings settings_;
+  std::string folder_;
+};
+
+}  // namespace sluice::connectors::tables

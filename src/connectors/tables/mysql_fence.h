@@ -1,0 +1,37 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "connectors/agent.h"
+#include "connectors/tables/mysql_schema.h"
+
+namespace sluice::connectors::tables {
+
+/// A session that has a table to itself among loads, for as long as its process stays awake.
+///
+/// The server ends a session that is silent for a whole lease, and so does the load's next worker. Either way its
+/// open transaction is undone, so a worker that was frozen before COMMIT changes nothing when it wakes.
+class FencedSession {
+ public:
+  FencedSession(std::unique_ptr<sql::Connection> connection, const MysqlName& name, const LoadRequest& request);
+
+  /// Runs `work` on the connection, which a thread otherwise keeps from falling idle while the run is busy elsewhere.
+  template <class Work>
+  auto use(Work work) {
+    const std::lock_guard lock(mutex_);
+    return work(*connection_);
+  }
+
+ private:
+  void keep_alive(const std::stop_token& stop, Milliseconds interval);
+
+  std::unique_ptr<sql::Connection> connection_;
+  std::mutex mutex_;
+  std::condition_variable_any stopped_;
+  std::jthread keeper_;
+};
+
+}  // namespace sluice::connectors::tables

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "connectors/tables/table.h"
+
+namespace sluice::connectors::tables {
+
+struct MysqlName {
+  std::string database;
+  std::string table;
+
+  [[nodiscard]] std::string quoted() const;
+};
+
+struct MysqlVersion {
+  bool is_mariadb = false;
+  /// Such as {8, 4, 2}.
+  std::vector<int64_t> numbers;
+
+  static MysqlVersion of(sql::Connection& connection);
+
+  /// "MySQL 8.4.2".
+  [[nodiscard]] std::string text() const;
+};
+
+/// Throws `missing_table` if there is no such table or view.
+std::vector<TableColumn> mysql_columns(sql::Connection& connection, const MysqlName& name);
+
+/// As `Table::describe`.
+std::optional<TableShape> describe_mysql_table(sql::Connection& connection, const MysqlName& name);
+
+/// Makes a table that keeps every value exact and tells every two keys apart.
+void create_mysql_table(sql::Connection& connection, const MysqlName& name, const Schema& schema,
+                        std::span<const size_t> key);
+
+}  // namespace sluice::connectors::tables

@@ -1,0 +1,106 @@
+#include "connectors/tables/sqlite_database.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <filesystem>
+
+#include "base/ascii.h"
+#include "base/text.h"
+#include "connectors/tables/number.h"
+#include "connectors/tables/row_source.h"
+#include "connectors/tables/sqlite_schema.h"
+#include "connectors/tables/sqlite_table.h"
+#include "sql/connect.h"
+#include "sql/quote.h"
+
+namespace sluice::connectors::tables {
+namespace {
+
+using Access = sql::SqliteOptions::Access;
+
+/// A file has one schema, so any other dot is part of the name.
+std::string without_schema(const std::string& table) {
+  constexpr std::string_view schema = "main.";
+  return table.starts_with(schema) ? table.substr(schema.size()) : table;
+}
+
+/// The shortest digits that give `real` back, spelt so that it stays apart from an integer.
+std::string real_text(double real) {
+  if (std::isinf(real)) return fmt::format("{}{}", real < 0 ? "-" : "", infinity_text);
+  const std::string text = fmt::to_string(real);
+  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
+Value decode_any(const sql::Param& sent, std::string& scratch) {
+  switch (sent.kind) {
+    case sql::Param::Kind::integer: return Value::of(Kind::number, scratch = fmt::to_string(sent.integer));
+    case sql::Param::Kind::real: return Value::of(Kind::number, scratch = real_text(sent.real));
+    case sql::Param::Kind::blob: return Value::of(Kind::binary, sent.bytes);
+    default: return Value::of(Kind::text, sent.bytes);
+  }
+}
+
+Value decode_text(const sql::Param& sent, std::string& /*scratch*/) {
+  if (sent.kind != sql::Param::Kind::text) fail("is declared as text but holds a blob. Read it with a `query`");
+  return Value::of(Kind::text, sent.bytes);
+}
+
+/// Outside a table's own columns, a declared type says nothing certain: a UNION takes that of its first part.
+std::vector<SourceColumn> source_columns(sql::Rows& rows, const std::optional<SqliteShape>& table) {
+  std::vector<SourceColumn> columns;
+  for (sql::ResultColumn& result : rows.columns()) {
+    Column column{.name = std::move(result.name), .type = Type::any};
+    if (table && table->is_plain_table) {
+      const auto declared = std::ranges::find(table->columns, column.name, &TableColumn::name);
+      if (declared != table->columns.end()) column = sqlite_source_column(*declared);
+    }
+    const Decode decode = column.type == Type::text ? decode_text : decode_any;
+    columns.push_back({std::move(column), decode});
+  }
+  return columns;
+}
+
+}  // namespace
+
+std::string SqliteDatabase::check() const {
+  const std::filesystem::path path = settings_.path.resolve_path();
+  std::error_code ignored;
+  if (!std::filesystem::exists(path, ignored) &&
+      std::filesystem::is_directory(std::filesystem::absolute(path).parent_path(), ignored)) {
+    return fmt::format("{} does not exist yet; a load with `create` will make it", path.string());
+  }
+  const auto connection = sql::open_sqlite(path, {.access = Access::read});
+  const auto rows = connection->query("SELECT sqlite_version(), count(*) FROM sqlite_schema WHERE type = 'table'");
+  rows->next();
+  return fmt::format("SQLite {}, {}", rows->bytes(0), counted(rows->integer(1), "table"));
+}
+
+std::unique_ptr<Source> SqliteDatabase::open_source(const ExtractSettings& extract) const {
+  auto connection = sql::open_sqlite(settings_.path.resolve_path(), {.access = Access::read});
+  connection->execute("PRAGMA query_only = ON");
+  connection->execute("BEGIN");
+  const std::string table = without_schema(extract.table);
+  const auto shape = table.empty() ? std::nullopt : describe_sqlite_table(*connection, table);
+  auto rows = connection->query(table.empty() ? extract.query
+                                              : "SELECT * FROM " + sql::quote_name(sql::Dialect::sqlite, table));
+  auto columns = source_columns(*rows, shape);
+  return stream_source(std::move(connection), std::move(rows), std::move(columns), extract.subject());
+}
+
+std::string SqliteDatabase::place(const std::string& table) const {
+  return fmt::format("sqlite:{}/{}", settings_.path.portable(settings_.path.resolve_path()),
+                     ascii_lower(without_schema(table)));
+}
+
+std::unique_ptr<Table> SqliteDatabase::open_table(const LoadSettings& load, const LoadRequest& request) const {
+  const std::string path = settings_.path.resolve_path();
+  if (std::error_code error; !load.create && !std::filesystem::exists(path, error) && !error) {
+    fail("SQLite {} does not exist. Correct the agent's `path`, or set `create = true` on the load", path);
+  }
+  auto connection =
+      sql::open_sqlite(path, {.access = load.create ? Access::create : Access::write, .lock_wait = 2 * request.lease});
+  return open_sqlite_table(std::move(connection), without_schema(load.table), request.check_lease);
+}
+
+}  // namespace sluice::connectors::tables

@@ -1,0 +1,86 @@
+#include "connectors/tables/table_agents.h"
+
+#include "connectors/tables/mysql_database.h"
+#include "connectors/tables/sqlite_database.h"
+#include "connectors/tables/table_sink.h"
+
+namespace sluice::connectors {
+namespace {
+
+using tables::Database;
+using tables::ExtractSettings;
+using tables::LoadSettings;
+
+class TableOrigin final : public Origin {
+ public:
+  TableOrigin(std::shared_ptr<const Database> database, ExtractSettings settings)
+      : database_(std::move(database)), settings_(std::move(settings)) {}
+
+  [[nodiscard]] std::unique_ptr<Source> open(const ExtractRequest& /*request*/) const override {
+    return database_->open_source(settings_);
+  }
+
+ private:
+  std::shared_ptr<const Database> database_;
+  ExtractSettings settings_;
+};
+
+class TableDestination final : public Destination {
+ public:
+  TableDestination(std::shared_ptr<const Database> database, LoadSettings settings)
+      : database_(std::move(database)), settings_(std::move(settings)) {}
+
+  [[nodiscard]] Traits traits() const override {
+    return {.table = true,
+            .atomic = database_->is_atomic(),
+            .ignores_deletes = settings_.on_delete.mode == tables::OnDelete::Mode::ignore};
+  }
+
+  [[nodiscard]] std::string place() const override { return database_->place(settings_.table); }
+
+  [[nodiscard]] std::unique_ptr<Sink> open(const LoadRequest& request) const override {
+    return tables::open_sink(database_->open_table(settings_, request), settings_, request);
+  }
+
+ private:
+  std::shared_ptr<const Database> database_;
+  LoadSettings settings_;
+};
+
+class TableAgent final : public Agent {
+ public:
+  explicit TableAgent(std::shared_ptr<const Database> database) : database_(std::move(database)) {}
+
+  [[nodiscard]] std::string check() const override { return database_->check(); }
+
+  [[nodiscard]] std::unique_ptr<Origin> read_extract(config::Section& section) const override {
+    return std::make_unique<TableOrigin>(database_, ExtractSettings::read(section));
+  }
+
+  [[nodiscard]] std::unique_ptr<Destination> read_load(config::Section& section) const override {
+    return std::make_unique<TableDestination>(database_, LoadSettings::read(section));
+  }
+
+ private:
+  std::shared_ptr<const Database> database_;
+};
+
+template <class Dialect>
+AgentType type_for(std::string name, std::string summary) {
+  return {.name = std::move(name),
+          .summary = std::move(summary),
+          .agent_shape = config::shape_of<typename Dialect::Settings>(),
+          .extract_shape = config::shape_of<ExtractSettings>(),
+          .load_shape = config::shape_of<LoadSettings>(),
+          .read = [](config::Section& section) {
+            return std::make_unique<TableAgent>(std::make_shared<Dialect>(section));
+          }};
+}
+
+}  // namespace
+
+AgentType sqlite_type() { return type_for<tables::SqliteDatabase>("sqlite", "Tables in a SQLite file."); }
+
+AgentType mysql_type() { return type_for<tables::MysqlDatabase>("mysql", "Tables on a MySQL or MariaDB server."); }
+
+}  // namespace sluice::connectors

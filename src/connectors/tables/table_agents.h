@@ -1,0 +1,11 @@
+#pragma once
+
+#include "connectors/agent.h"
+
+namespace sluice::connectors {
+
+AgentType sqlite_type();
+/// Covers MariaDB.
+AgentType mysql_type();
+
+}  // namespace sluice::connectors

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace sluice::connectors::tables {
+
+/// Columns that treat a value alike.
+enum class Family {
+  text,
+  binary,
+  integer,
+  year,
+  decimal,
+  single_float,
+  double_float,
+  date,
+  datetime,
+  time,
+  choice,   ///< One of `members`.
+  choices,  ///< Any of `members`, with commas between.
+  json,     ///< Parsed by the server, which keeps numbers in 64 bits.
+  parsed,   ///< Any other type that the server reads from text, and refuses if it cannot.
+  numeric,  ///< SQLite: turns text that looks like a number into one, and keeps all else.
+  untyped,  ///< SQLite: keeps what it is given.
+};
+
+/// A column of a table, and what it can hold unaltered.
+struct TableColumn {
+  static constexpr uint64_t unlimited = std::numeric_limits<uint64_t>::max();
+
+  std::string name;
+  /// As declared, such as "varchar(20)".
+  std::string type;
+  Family family = Family::text;
+  bool nullable = true;
+  bool generated = false;
+  /// Left out of `SELECT *`.
+  bool invisible = false;
+  /// "" unless it holds text.
+  std::string collation;
+
+  uint64_t most_characters = unlimited;
+  uint64_t most_bytes = unlimited;
+  /// The most bytes that a character takes, where the encoding is not UTF-8.
+  std::optional<size_t> foreign_width;
+  /// Short values are filled up: text with spaces that are dropped on reading, bytes with zeros that are not.
+  bool padded = false;
+
+  int64_t lowest = std::numeric_limits<int64_t>::min();
+  uint64_t highest = std::numeric_limits<int64_t>::max();
+  uint64_t whole_digits = unlimited;
+  /// Decimals of a number or of a second.
+  uint64_t places = unlimited;
+
+  /// It holds an instant, which it reads and shows in UTC.
+  bool in_utc = false;
+  std::vector<std::string> members;
+
+  /// SQLite: it makes a double even of a whole number.
+  bool prefers_real = false;
+  /// SQLite: its type, such as STRING or UUID, is not meant as a number's, yet "007" would become 7.
+  bool numeric_by_accident = false;
+};
+
+}  // namespace sluice::connectors::tables
