@@ -30,7 +30,8 @@ using Selection = std::vector<uint32_t>;
 /// that for the Buffer's slack, so a value must never point into a string.
 class Batch {
  public:
-  explicit Batch(size_t rows = 0) : rows_(rows) {}
+  Batch() = default;
+  explicit Batch(size_t rows) : rows_(rows) {}
 
   [[nodiscard]] size_t rows() const { return rows_; }
   [[nodiscard]] size_t width() const { return columns_.size(); }
@@ -59,7 +60,7 @@ class Batch {
   std::vector<uint8_t> deletions;
 
  private:
-  size_t rows_;
+  size_t rows_ = 0;
   std::vector<std::shared_ptr<Value[]>> columns_;
   std::vector<std::shared_ptr<const void>> owners_;
 };
