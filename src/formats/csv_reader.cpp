@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include "base/ascii.h"
 #include "formats/csv_cursor.h"
 #include "formats/csv_header.h"
 #include "formats/input_limits.h"
@@ -13,10 +14,10 @@ namespace {
 
 constexpr std::array<std::string_view, 4> total_labels{"total", "totals", "subtotal", "grand total"};
 
-/// Tells by a row's first cell, in a few instructions, that it is not blank, a header or a total.
-class FirstCellFilter {
+/// Tells in a few instructions that a cell is not blank, a column's name or the label of a total.
+class CellFilter {
  public:
-  explicit FirstCellFilter(const std::vector<std::string>& names) {
+  explicit CellFilter(const std::vector<std::string>& names) {
     for (const std::string& name : names) suspect(name);
     for (const std::string_view label : total_labels) suspect(label);
     for (const char byte : {' ', '\t', '\x1A', no_break_space[0], utf8_mark[0]}) sizes_[slot(byte)] = any_size;
@@ -66,7 +67,7 @@ struct RowView {
 
 /// A label such as "Total", then only numbers and some gaps.
 bool is_total(const RowView& row) {
-  if (std::ranges::count(total_labels, as_name(row[0])) == 0) return false;
+  if (std::ranges::count(total_labels, ascii_lower(row[0])) == 0) return false;
   bool has_gap = false;
   for (size_t index = 1; index < row.kept; ++index) {
     if (row[index].find_first_not_of("0123456789.,-+%$ ") != std::string_view::npos) return false;
@@ -159,6 +160,9 @@ class CsvSource : public Source {
 
   /// Joined files and paged reports repeat their header.
   [[nodiscard]] bool repeats_header(const RowView& row) const {
+    for (size_t index = 0; index < row.kept; ++index) {
+      if (filter_.is_surely_data(row[index])) return false;
+    }
     std::set<std::string> seen;
     bool is_in_order = true;
     for (size_t index = 0; index < header_.names.size(); ++index) {
@@ -208,7 +212,7 @@ class CsvSource : public Source {
   TextReader text_;
   const CsvHeader header_;
   const std::set<std::string> names_;
-  const FirstCellFilter filter_;
+  const CellFilter filter_;
   CsvSplitter splitter_;
 };
 

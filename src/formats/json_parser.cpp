@@ -25,7 +25,7 @@ static_assert(simdjson::SIMDJSON_PADDING <= Buffer::slack);
 }
 
 template <class T>
-simdjson_inline T must(simdjson::simdjson_result<T>&& result) {
+simdjson_inline T must(simdjson::simdjson_result<T> result) {
   if (result.error() != simdjson::SUCCESS) fail_on(result.error());
   return std::move(result).value_unsafe();
 }
@@ -74,7 +74,7 @@ class JsonParser::Engine {
     has_escapes_ = record.find('\\') != std::string_view::npos;
     ondemand::document document = must(parser_.iterate(record, record.size() + Buffer::slack));
     for (auto next : must(document.get_object())) {
-      ondemand::field field = must(std::move(next));
+      ondemand::field field = must(next);
       std::string_view name = written_name(field);
       if (is_escaped(name)) name = must(field.unescaped_key());
       members_.push_back({name, with_values ? read_value(field.value()) : Value::null()});
@@ -130,7 +130,7 @@ class JsonParser::Engine {
 
   void minify_members(ondemand::value& value, size_t depth) {
     for (auto next : must(value.get_object())) {
-      ondemand::field field = must(std::move(next));
+      ondemand::field field = must(next);
       nested_.push_back('"');
       nested_.append(written_name(field));
       nested_.append("\":");
@@ -142,7 +142,7 @@ class JsonParser::Engine {
 
   void minify_items(ondemand::value& value, size_t depth) {
     for (auto next : must(value.get_array())) {
-      ondemand::value item = must(std::move(next));
+      ondemand::value item = must(next);
       minify(item, depth + 1);
       nested_.push_back(',');
     }

@@ -22,7 +22,8 @@ class JsonParser {
   explicit JsonParser(Arena& arena);
   ~JsonParser();
 
-  /// The members of the object in `record`, which needs a Buffer's slack. Throws an Error that names no place.
+  /// The members of the object in `record`, which a line feed and a Buffer's slack must follow.
+  /// Throws an Error that names no place.
   std::span<const JsonMember> parse(std::string_view record);
 
   /// Faster, since the values are neither checked nor given.

@@ -68,6 +68,7 @@ class JsonSource : public Source {
       if (record.empty()) break;
       records->bytes.append(record);
       records->ends.push_back(static_cast<uint32_t>(records->bytes.size()));
+      records->bytes.push_back('\n');
       records->lines.push_back(line);
     }
     return records->ends.empty() ? nullptr : records;

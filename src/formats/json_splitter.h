@@ -15,13 +15,13 @@ namespace sluice::formats {
 /// Some records, not yet checked.
 struct JsonText {
   Buffer bytes;
-  /// Where each ends. The next starts there.
+  /// Where each ends. A line feed follows, since the parser looks one byte past a record that is left open.
   std::vector<uint32_t> ends;
   /// As `Batch::lines`.
   std::vector<uint32_t> lines;
 
   [[nodiscard]] std::string_view record(size_t index) const {
-    const uint32_t start = index == 0 ? 0 : ends[index - 1];
+    const uint32_t start = index == 0 ? 0 : ends[index - 1] + 1;
     return bytes.view().substr(start, ends[index] - start);
   }
 };

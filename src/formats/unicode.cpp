@@ -25,8 +25,20 @@ void check(UErrorCode status) {
 UChar32 take_character(std::string_view text, size_t& at) {
   UChar32 character = 0;
   const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
-  U8_NEXT(bytes, at, text.size(), character);
+  U8_NEXT(bytes, at, text.size(), character);  // NOLINT(bugprone-inc-dec-in-conditions): ICU's macro
   return character;
+}
+
+/// No language stacks so many accents, and ICU takes quadratic time to order them.
+bool has_accent_pile(std::string_view text) {
+  constexpr size_t most_accents = 100;
+  if (text.size() <= 2 * most_accents) return false;
+  size_t accents = 0;
+  for (size_t at = 0; at < text.size() && accents <= most_accents;) {
+    const bool is_accent = u_getIntPropertyValue(take_character(text, at), UCHAR_LEAD_CANONICAL_COMBINING_CLASS) != 0;
+    accents = is_accent ? accents + 1 : 0;
+  }
+  return accents > most_accents;
 }
 
 void append_as_utf8(const UChar* units, int32_t count, Buffer& text) {
@@ -90,7 +102,7 @@ std::optional<std::string> compose_accents(std::string_view text) {
   UErrorCode status = U_ZERO_ERROR;
   const icu::Normalizer2* composer = icu::Normalizer2::getNFCInstance(status);
   check(status);
-  if (composer->isNormalizedUTF8(text, status) != 0) return std::nullopt;
+  if (has_accent_pile(text) || composer->isNormalizedUTF8(text, status) != 0) return std::nullopt;
 
   std::string composed;
   icu::StringByteSink<std::string> sink(&composed);

@@ -13,7 +13,7 @@ using namespace std::string_literals;
 using test::Table;
 
 /// The names of the columns, then the rows.
-Table read(const std::string& text, ReadOptions options = {.expected_columns = {"id"}}) {
+Table read(const std::string& text, const ReadOptions& options = {.expected_columns = {"id"}}) {
   const auto source = read_csv(test::file_of(text), options);
   Table table = test::drain(*source);
   const std::vector<std::string> names = source->schema().names();
@@ -78,6 +78,12 @@ TEST(CsvReader, ExactKeepsSpacesAndSeparatedAccents) {
 
 TEST(CsvReader, ComposingLeavesVariantIdeographsAlone) {
   EXPECT_EQ(read("id,v\n\uFA10\u212B,\uFA10\u304B\u3099\n")[1], (test::Row{"\uFA10\u212B", "\uFA10\u304C"}));
+}
+
+TEST(CsvReader, PileOfAccentsIsLeftAsItIs) {
+  std::string pile = "e";
+  for (int pair = 0; pair < 1000; ++pair) pile += "\u0301\u0323";
+  EXPECT_EQ(read("id\n" + pile)[1][0], pile);
 }
 
 TEST(CsvReader, QuotesCanBeOrdinaryText) {

@@ -83,8 +83,8 @@ TEST(JsonReader, MalformedRecordFailsNamingItsPlaceButNoValue) {
   for (const std::string record :
        {R"({"a":secret})", R"({"a":"secret",})", R"({"a":01})", R"({"a":1.})", R"({"a":NaN})", R"({"a":[1,]})",
         R"({"a":{"b" 1}})", R"({"a":["\q"]})", R"({"a":"secret" "b":1})", R"({"a":"secret":1})", R"({"a":[1}})",
-        R"({"a":"secret"}{"a":2})", R"({"a":"secret"} x)", R"({"a":"secret","A":2})", R"({"a":})", R"("secret")",
-        "{\"a\":\"secret\t\"}", R"({"a":"secret)"}) {
+        R"({"a":[{})", R"({"a":"secret"}{"a":2})", R"({"a":"secret"} x)", R"({"a":"secret","A":2})", R"({"a":})",
+        R"("secret")", "{\"a\":\"secret\t\"}", R"({"a":"secret)"}) {
     SCOPED_TRACE(record);
     const std::string in_lines = test::error_of([&] { lines("{\"a\":1}\n" + record + "\n"); });
     const std::string in_array = test::error_of([&] { array("[{\"a\":1}," + record + "]"); });

@@ -21,7 +21,7 @@ using test::Table;
 class FilesAgent : public ::testing::Test {
  protected:
   std::unique_ptr<Agent> agent(const std::string& toml = "root = 'data'") const {
-    return test::read_settings(toml, folder.path(), files_type().read);
+    return test::read_settings(toml, folder.path(), [](auto& section) { return files_type().read(section); });
   }
 
   std::unique_ptr<Origin> origin(const std::string& toml) const {
