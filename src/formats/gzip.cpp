@@ -96,7 +96,7 @@ GzipWriter::GzipWriter(ByteWriter& output) : output_(output) {
 }
 
 Chunk GzipWriter::compress(std::string_view plain) {
-  // Level 3 is three times as fast as zlib's default, for about a tenth more bytes.
+  // Below zlib's default: speed matters more here than the last few bytes.
   constexpr int level = 3;
   constexpr int memory_level = 8;
   constexpr size_t flush_marker_bytes = 16;
