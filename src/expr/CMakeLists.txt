@@ -1,1 +1,1 @@
-sluice_library(expr USES record)
+sluice_library(expr USES record PACKAGES sqlite3 re2 icu-uc libcrypto LINKS cctz)

@@ -10,6 +10,8 @@ namespace sluice::expr {
 struct Context {
   Instant now;
   std::string timezone = "UTC";
+  /// The processor time that one expression may spend on one batch.
+  Milliseconds time_limit{10'000};
 };
 
 }  // namespace sluice::expr

@@ -1,0 +1,94 @@
+#include "expr/expression.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "base/text.h"
+#include "expr/compiler.h"
+#include "expr/engine.h"
+#include "expr/memo.h"
+#include "expr/parser.h"
+#include "record/source.h"
+
+namespace sluice::expr {
+namespace {
+
+template <class Action>
+void explaining(const std::string& text, Action action) {
+  try {
+    action();
+  } catch (const RecordError& error) {
+    throw RecordError(error.line(), fmt::format("in `{}`: {}", printable(trim(text), 120), error.what()));
+  } catch (const Error& error) {
+    fail("in `{}`: {}", printable(trim(text), 120), error.what());
+  }
+}
+
+}  // namespace
+
+struct Expression::Bound {
+  std::string text;
+  Program program;
+  /// Absent for a bare column or literal.
+  std::optional<Engine> engine;
+  Memo memo;
+  Selection misses;
+};
+
+void check_syntax(const std::string& text) {
+  explaining(text, [&] {
+    const Context context;
+    const Engine prepared(compile_without_schema(parse(text)), context);
+  });
+}
+
+Expression::Expression(const std::string& text, const Schema& schema, const Context& context, Use use)
+    : bound_(std::make_unique<Bound>()) {
+  bound_->text = text;
+  explaining(text, [&] {
+    bound_->program = compile(parse(text), schema, use == Use::condition);
+    if (!bound_->program.is_column && !bound_->program.literal) bound_->engine.emplace(bound_->program, context);
+  });
+}
+
+Expression::Expression(Expression&& other) noexcept = default;
+Expression& Expression::operator=(Expression&& other) noexcept = default;
+Expression::~Expression() = default;
+
+const Column& Expression::result() const { return bound_->program.result; }
+
+void Expression::evaluate(const Batch& batch, std::span<Value> results, Arena& arena) {
+  const Program& program = bound_->program;
+  if (program.is_column) {
+    std::ranges::copy(batch.column(program.columns[0]), results.begin());
+    return;
+  }
+  if (program.literal) {
+    std::ranges::fill(results, arena.copy(program.literal->kind, program.literal->bytes));
+    return;
+  }
+  Inputs inputs;
+  for (const size_t index : program.columns) inputs.push_back(batch.column(index).data());
+  Selection& misses = bound_->misses;
+  bound_->memo.recall(inputs, results, arena, misses);
+  if (misses.empty()) return;
+  explaining(bound_->text, [&] { bound_->engine->run({inputs, misses, batch.lines, results, &arena}); });
+  bound_->memo.remember(inputs, misses, results);
+}
+
+Selection Condition::select(const Batch& batch) {
+  const auto results = std::make_unique_for_overwrite<Value[]>(batch.rows());
+  Arena arena;
+  expression_.evaluate(batch, {results.get(), batch.rows()}, arena);
+  Selection chosen(batch.rows());
+  size_t count = 0;
+  for (uint32_t row = 0; row < batch.rows(); ++row) {
+    // Without a branch, which real data would mispredict. Of true, false and NULL, only true has this size.
+    chosen[count] = row;
+    count += results[static_cast<ptrdiff_t>(row)].size == Value::boolean(true).size ? 1 : 0;
+  }
+  chosen.resize(count);
+  return chosen;
+}
+
+}  // namespace sluice::expr

@@ -1,0 +1,80 @@
+#include "steps/derive.h"
+
+#include <utility>
+
+#include "base/text.h"
+#include "config/settings.h"
+#include "expr/expression.h"
+
+namespace sluice::steps {
+namespace {
+
+struct DeriveSettings {
+  config::Map<std::string> set;
+
+  static void describe(config::Fields<DeriveSettings>& fields) {
+    fields.required("set", &DeriveSettings::set,
+                    "Column names and the SQL expressions that give them. Each may read those written before it. "
+                    "A column that exists is replaced where it stands.");
+  }
+};
+
+class Derive : public Step {
+ public:
+  Derive(const DeriveSettings& settings, Schema input, const expr::Context& context) : schema_(std::move(input)) {
+    for (const auto& [name, text] : settings.set) {
+      expr::Expression expression(text, schema_, context);
+      Column column = expression.result();
+      const size_t index = schema_.find(name).value_or(schema_.size());
+      if (index == schema_.size()) schema_.add({.name = name});
+      column.name = schema_[index].name;
+      // A column that the config calls sensitive stays so, whatever replaces its values.
+      column.sensitive |= schema_[index].sensitive;
+      schema_[index] = std::move(column);
+      entries_.push_back({index, std::move(expression)});
+    }
+  }
+
+  [[nodiscard]] const Schema& schema() const override { return schema_; }
+
+  Batch apply(const Batch& input) override {
+    Batch output = input;
+    Arena& arena = output.add_arena();
+    for (auto& [index, expression] : entries_) {
+      const Batch before = output;
+      expression.evaluate(before, index < output.width() ? output.replace_column(index) : output.add_column(), arena);
+    }
+    return output;
+  }
+
+ private:
+  struct Entry {
+    size_t index;
+    expr::Expression expression;
+  };
+
+  Schema schema_;
+  std::vector<Entry> entries_;
+};
+
+Binder read_derive(config::Section& section) {
+  auto settings = config::read<DeriveSettings>(section);
+  for (const auto& entry : settings.set) {
+    section.context().problems.attempt(section.table().find("set")->find(entry.first)->location, [&] {
+      if (trim(entry.first).empty()) fail("a column in `set` has no name");
+      expr::check_syntax(entry.second);
+    });
+  }
+  return [settings = std::move(settings)](const Schema& input, const expr::Context& context) {
+    return std::make_unique<Derive>(settings, input, context);
+  };
+}
+
+}  // namespace
+
+StepType derive_type() {
+  return {"derive", "Adds or replaces columns, computed from each record.", config::shape_of<DeriveSettings>(),
+          read_derive};
+}
+
+}  // namespace sluice::steps
