@@ -1,0 +1,1 @@
+sluice_test(expr LINKS sluice_expr)

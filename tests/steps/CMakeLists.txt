@@ -1,0 +1,1 @@
+sluice_test(steps LINKS sluice_steps)
