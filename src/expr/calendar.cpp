@@ -48,6 +48,16 @@ Moment moment_of(const Call& call, std::string_view text, std::string_view sourc
       source, call.show(text));
 }
 
+bool is_unsortable_date(std::string_view text) {
+  constexpr size_t iso_size = 10;
+  if (text.size() < 6 || is_plain_date(text.substr(0, iso_size)) || is_plain_decimal(text)) return false;
+  if (!is_digit(text[0])) return is_digit(text.back()) && read_moment(text);
+  const auto reads = [&](const char* format) { return read_moment(text, format).has_value(); };
+  constexpr std::array formats{"%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y",
+                               "%m-%d-%Y", "%d-%m-%Y", "%d.%m.%Y", "%d-%b-%y"};
+  return read_moment(text) || std::ranges::any_of(formats, reads);
+}
+
 Moment to_local(Call& call, const Moment& moment) {
   if (!moment.offset) return moment;
   const cctz::civil_second shown = cctz::convert(instant_of(call, moment), job_zone(call));

@@ -15,6 +15,9 @@ Moment run_time(const Call& call);
 /// Reads a date, a timestamp or "now", or throws. `source` names where the text came from.
 Moment moment_of(const Call& call, std::string_view text, std::string_view source = "a value");
 
+/// Whether `text` looks like a date that is written so that it does not sort as text, such as "1/2/2027".
+bool is_unsortable_date(std::string_view text);
+
 /// As a clock in the job's zone shows it, without an offset.
 Moment to_local(Call& call, const Moment& moment);
 /// With an offset of zero.

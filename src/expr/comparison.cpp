@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "expr/calendar.h"
 #include "expr/function.h"
 #include "record/number_text.h"
 #include "record/time_text.h"
@@ -20,7 +21,8 @@ bool is_empty_text(const Term& term) { return term.is(Kind::text) && term.litera
 bool is_typed(const Term& term) { return term.is_number() || term.is_time() || term.type == Type::boolean; }
 
 bool is_time_literal(const Term& term) {
-  return term.is(Kind::text) && !is_plain_integer(term.literal->bytes) && read_moment(term.literal->bytes);
+  if (!term.is(Kind::text) || is_plain_integer(term.literal->bytes)) return false;
+  return read_moment(term.literal->bytes) || is_unsortable_date(term.literal->bytes);
 }
 
 /// Text that no number or boolean could equal.

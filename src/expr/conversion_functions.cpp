@@ -82,6 +82,10 @@ std::optional<int> compare_as_numbers(std::string_view left, std::string_view ri
 /// Nothing says whether "10" and "9" are meant as numbers, so an answer that depends on it is refused.
 int compare_text(const Call& call, std::string_view left, std::string_view right) {
   const int order = std::clamp(left.compare(right), -1, 1);
+  if (order != 0 && is_unsortable_date(left) && is_unsortable_date(right)) {
+    fail("{} and {} look like dates, which would be in the wrong order as text. Declare the columns' types in `types`",
+         call.show(left), call.show(right));
+  }
   if (compare_as_numbers(left, right).value_or(order) == order) return order;
   fail(
       "{} and {} are in one order as text and another as numbers. Declare the column's type in `types`, or add "

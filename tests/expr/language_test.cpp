@@ -79,6 +79,7 @@ TEST(Comparison, ALiteralTakesTheTypeOfItsColumn) {
                "seen < '2027-01-31'",
                "seen > born"});
   expect_errors({{"born > '1/2/2027'", "2027-01-31"},
+                 {"us_date > '1/1/2027'", "2027-01-31"},
                  {"born > 2010", "not a date"},
                  {"born > 2010-01-01", "date"},
                  {"level = 'K'", "not a number"},
@@ -103,9 +104,10 @@ TEST(Comparison, ValuesFromJsonFollowTheSameRules) {
 }
 
 TEST(Comparison, TextWithNoSingleAnswerFailsWithAdvice) {
-  for (const char* text : {"kinder >= 9", "kinder = 9", "kinder IN (1, 2)", "kinder + 1", "CAST(kinder AS integer)",
-                           "abs(kinder)", "NOT kinder", "iif(kinder, 1, 0)", "grade > nine", "grade >= '9'",
-                           "max(grade, nine)", "us_date > '2027-01-01'", "date(us_date)"}) {
+  for (const char* text :
+       {"kinder >= 9", "kinder = 9", "kinder IN (1, 2)", "kinder + 1", "CAST(kinder AS integer)", "abs(kinder)",
+        "NOT kinder", "iif(kinder, 1, 0)", "grade > nine", "grade >= '9'", "max(grade, nine)", "us_date > '2027-01-01'",
+        "date(us_date)", "us_date < replace(us_date, '1/', '10/')"}) {
     expect_errors({{text, "`types`"}}, pupil());
   }
   expect_true({"grade < nine COLLATE BINARY", "kinder > grade", "kinder = 'k' COLLATE NOCASE",
@@ -227,7 +229,9 @@ TEST(Syntax, LongListsAndChainsWork) {
   std::string chain = "level = 0";
   for (int i = 1; i < 5000; ++i) list += fmt::format(", {}", i);
   for (int i = 1; i < 300; ++i) chain += fmt::format(" OR level = {}", i);
-  expect_true({"grade IN (" + list + ")", chain});
+  std::string nested = "grade";
+  for (int i = 0; i < 25; ++i) nested = fmt::format("replace({}, 'x', 'y')", nested);
+  expect_true({"grade IN (" + list + ")", chain, nested + " = 10"});
 }
 
 TEST(Sensitivity, ErrorsNeverQuoteAValue) {
