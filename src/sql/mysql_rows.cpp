@@ -20,11 +20,13 @@ std::string type_of(::sql::ResultSetMetaData& result, unsigned column) {
   const std::string base = name.substr(0, name.find(' '));
   if (base == "decimal") {
     constexpr unsigned most_digits = 65;
-    // The connector's precision is a width, with room for a sign and a point, less the scale.
+    // The width may count a sign and a point, which only leaves room to spare.
     const unsigned scale = std::min(result.getScale(column), 30U);
-    return fmt::format("decimal({},{})", std::min(result.getPrecision(column) + scale, most_digits), scale);
+    return fmt::format("decimal({},{})", std::min(result.getColumnDisplaySize(column), most_digits), scale);
   }
   if (base == "datetime" || base == "timestamp" || base == "time") return base + "(6)";
+  // The connector predates JSON and VECTOR, and only JSON can be this wide.
+  if (base == "unknown") return result.getColumnDisplaySize(column) > UINT16_MAX ? "json" : "longblob";
   if (base == "bit") return "bit(64)";
   if (base.ends_with("blob") || base.ends_with("binary")) return "longblob";
   if (base.ends_with("text") || base.ends_with("char") || base == "enum" || base == "set" || base == "null") {

@@ -1,1 +1,1 @@
-sluice_library(tables USES connectors expr sql PACKAGES simdjson)
+sluice_library(tables USES connectors expr formats sql)

@@ -8,12 +8,16 @@
 
 #include "base/text.h"
 #include "connectors/tables/moment.h"
-#include "connectors/tables/utf8.h"
+#include "formats/unicode.h"
 
 namespace sluice::connectors::tables {
 namespace {
 
 using sql::Param;
+
+size_t count_characters(std::string_view utf8) {
+  return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
 
 bool has_member(const TableColumn& column, std::string_view text) {
   // MySQL describes a member's emoji as question marks, so only the server can judge those.
@@ -75,7 +79,7 @@ std::optional<Param> Fitter::fit(Value value) {
     case Family::untyped: return fit_untyped();
     default: break;
   }
-  if (value.kind == Kind::binary && !is_utf8(value.view())) return refuse("is not text");
+  if (value.kind == Kind::binary && formats::find_invalid_utf8(value.view())) return refuse("is not text");
   switch (column_.family) {
     case Family::text:
     case Family::parsed: return fit_text();

@@ -58,7 +58,7 @@ std::unique_ptr<Table> MysqlDatabase::open_table(const LoadSettings& load, const
   MysqlName name = name_in(server, load.table);
   // A DELETE with a join needs a current database, even when it names its table in full.
   server.database = name.database;
-  return open_mysql_table(sql::open_mysql(server, {.idle_limit = request.lease}), std::move(name), request);
+  return open_mysql_table(server, std::move(name), request);
 }
 
 }  // namespace sluice::connectors::tables

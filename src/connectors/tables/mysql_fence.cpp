@@ -55,13 +55,18 @@ void wait_for_turn(sql::Connection& connection, const std::string& lock, const M
 }  // namespace
 
 FencedSession::FencedSession(std::unique_ptr<sql::Connection> connection, const MysqlName& name,
-                             const LoadRequest& request)
+                             const LoadRequest& request, Role role)
     : connection_(std::move(connection)) {
   // Some servers ignore the case of table names.
   const std::string table = fold_name(name.quoted());
-  shut_out_predecessor(*connection_, lock_name(fmt::format("{}\n{}\n{}", table, request.run.job, request.load)),
-                       request);
-  wait_for_turn(*connection_, lock_name(table), name, request);
+  const std::string load = fmt::format("{}\n{}\n{}", table, request.run.job, request.load);
+  const std::string helper_lock = lock_name(load + "\nhelper");
+  if (role == Role::main) shut_out_predecessor(*connection_, lock_name(load), request);
+  shut_out_predecessor(*connection_, helper_lock, request);
+  if (role == Role::main) {
+    connection_->execute("DO RELEASE_LOCK(?)", {helper_lock});
+    wait_for_turn(*connection_, lock_name(table), name, request);
+  }
   keeper_ = std::jthread(
       [this, interval = Milliseconds(request.lease) / 4](const std::stop_token& stop) { keep_alive(stop, interval); });
 }

@@ -16,7 +16,11 @@ namespace sluice::connectors::tables {
 /// open transaction is undone, so a worker that was frozen before COMMIT changes nothing when it wakes.
 class FencedSession {
  public:
-  FencedSession(std::unique_ptr<sql::Connection> connection, const MysqlName& name, const LoadRequest& request);
+  /// A load may add one `helper` to its `main` session, whose turn it shares.
+  enum class Role { main, helper };
+
+  FencedSession(std::unique_ptr<sql::Connection> connection, const MysqlName& name, const LoadRequest& request,
+                Role role);
 
   /// Runs `work` on the connection, which a thread otherwise keeps from falling idle while the run is busy elsewhere.
   template <class Work>

@@ -1,9 +1,11 @@
 #include "connectors/tables/mysql_table.h"
 
 #include <algorithm>
+#include <future>
 #include <thread>
+#include <utility>
 
-#include "base/limits.h"
+#include "base/log.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "connectors/tables/mysql_fence.h"
@@ -23,13 +25,14 @@ sql::SqlError without_statement(const sql::SqlError& error) {
 
 class MysqlTable final : public Table {
  public:
-  MysqlTable(std::unique_ptr<Connection> connection, MysqlName name, const LoadRequest& request)
-      : name_(std::move(name)),
+  MysqlTable(sql::MysqlUrl url, MysqlName name, LoadRequest request)
+      : url_(std::move(url)),
+        name_(std::move(name)),
         quoted_name_(name_.quoted()),
-        server_(MysqlVersion::of(*connection)),
-        statement_limit_(connection->statement_limit()),
-        check_lease_(request.check_lease),
-        session_(std::move(connection), name_, request) {
+        request_(std::move(request)),
+        session_(connect(), name_, request_, FencedSession::Role::main),
+        server_(session_.use(MysqlVersion::of)),
+        statement_limit_(session_.use([](Connection& connection) { return connection.statement_limit(); })) {
     if (!server_.is_mariadb && server_.numbers < std::vector<int64_t>{8, 0, 19}) {
       fail("a load needs MySQL 8.0.19 or later, and the server is {}", server_.text());
     }
@@ -43,7 +46,7 @@ class MysqlTable final : public Table {
   }
 
   void create(const Schema& schema, std::span<const size_t> key) override {
-    check_lease_();
+    check_lease();
     session_.use([&](Connection& connection) { create_mysql_table(connection, name_, schema, key); });
   }
 
@@ -57,6 +60,21 @@ class MysqlTable final : public Table {
                        counted(bytes, "byte"));
   }
 
+  // One session keeps only one of the server's cores busy, and none while it commits, so a large load uses two.
+  std::vector<uint32_t> insert_new(const Records& records, RowList rows) override {
+    constexpr size_t least_shared_rows = 200;
+    const bool is_shared = rows.size() >= least_shared_rows && has_helper();
+    const RowList own = rows.first(is_shared ? rows.size() / 2 : rows.size());
+    const RowList other = rows.subspan(own.size());
+    std::future<bool> helped;
+    if (is_shared) helped = std::async(std::launch::async, [&] { return insert_all(*helper_, records, other); });
+    std::vector<uint32_t> left;
+    if (!own.empty() && !insert_all(session_, records, own)) left.assign(own.begin(), own.end());
+    if (is_shared && !helped.get()) left.insert(left.end(), other.begin(), other.end());
+    new_rows_ += rows.size() - left.size();
+    return left;
+  }
+
   void transact(const std::function<void()>& work) override {
     constexpr int most_attempts = 8;
     constexpr std::chrono::minutes patience{2};
@@ -65,7 +83,7 @@ class MysqlTable final : public Table {
       try {
         session_.use([](Connection& connection) { connection.begin(); });
         work();
-        check_lease_();
+        check_lease();
         session_.use([](Connection& connection) { connection.commit(); });
         return;
       } catch (const sql::SqlError& error) {
@@ -78,8 +96,8 @@ class MysqlTable final : public Table {
   }
 
   [[nodiscard]] size_t capacity(const Records& records, RowList rows) const override {
-    // Longer statements are no faster, and the server needs many times their size to parse them.
-    const size_t most_bytes = std::min(statement_limit_, 2 * limits::mebibyte);
+    // The server parses a longer statement into more than its caches hold, which slows it down.
+    const size_t most_bytes = std::min<size_t>(statement_limit_, 128 << 10);
     size_t bytes = statements_->frame_bytes();
     size_t count = 0;
     for (; count < rows.size(); ++count) {
@@ -113,20 +131,69 @@ class MysqlTable final : public Table {
   void commit() override {}
 
  private:
+  [[nodiscard]] std::unique_ptr<Connection> connect() const {
+    return sql::open_mysql(url_, {.idle_limit = request_.lease});
+  }
+
+  void check_lease() {
+    const std::lock_guard lock(lease_mutex_);
+    request_.check_lease();
+  }
+
+  bool has_helper() {
+    constexpr size_t rows_before_helper = 2000;
+    if (new_rows_ < rows_before_helper || std::exchange(sought_helper_, true)) return helper_.has_value();
+    try {
+      helper_.emplace(connect(), name_, request_, FencedSession::Role::helper);
+    } catch (const sql::SqlError& error) {
+      // The account may be allowed only one connection.
+      log::write(log::Level::debug, error.what());
+    }
+    return helper_.has_value();
+  }
+
+  /// Commits all of `rows` or none. It never leaves its transaction open, as the other session may be waiting for it.
+  bool insert_all(FencedSession& session, const Records& records, RowList rows) {
+    using enum sql::SqlError::Cause;
+    return session.use([&](Connection& connection) {
+      connection.begin();
+      try {
+        for (size_t count = 0; !rows.empty(); rows = rows.subspan(count)) {
+          count = capacity(records, rows);
+          connection.execute(statements_->write(Write::insert, records, rows.first(count)));
+        }
+        check_lease();
+        connection.commit();
+        return true;
+      } catch (const sql::SqlError& error) {
+        if (error.cause() != disconnected) connection.rollback();
+        if (error.cause() == conflict || error.cause() == duplicate || error.cause() == bad_data) return false;
+        throw without_statement(error);
+      } catch (const Error&) {
+        connection.rollback();
+        throw;
+      }
+    });
+  }
+
+  sql::MysqlUrl url_;
   MysqlName name_;
   std::string quoted_name_;
+  LoadRequest request_;
+  std::mutex lease_mutex_;
+  FencedSession session_;
   MysqlVersion server_;
   size_t statement_limit_;
-  std::function<void()> check_lease_;
-  FencedSession session_;
+  std::optional<FencedSession> helper_;
+  bool sought_helper_ = false;
+  size_t new_rows_ = 0;
   std::optional<MysqlStatements> statements_;
 };
 
 }  // namespace
 
-std::unique_ptr<Table> open_mysql_table(std::unique_ptr<sql::Connection> connection, MysqlName name,
-                                        const LoadRequest& request) {
-  return std::make_unique<MysqlTable>(std::move(connection), std::move(name), request);
+std::unique_ptr<Table> open_mysql_table(const sql::MysqlUrl& url, MysqlName name, const LoadRequest& request) {
+  return std::make_unique<MysqlTable>(url, std::move(name), request);
 }
 
 }  // namespace sluice::connectors::tables

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "connectors/tables/utf8.h"
+#include "formats/unicode.h"
 
 namespace sluice::connectors::tables {
 namespace {
@@ -65,7 +65,7 @@ class RowSource final : public Source {
         fail("is over the limit of {} MiB for one value", limits::field_bytes / limits::mebibyte);
       }
       const Value value = columns_[index].decode(sent, scratch_);
-      if ((value.kind == Kind::text || value.kind == Kind::json) && !is_utf8(value.view())) {
+      if ((value.kind == Kind::text || value.kind == Kind::json) && formats::find_invalid_utf8(value.view())) {
         fail("is not valid UTF-8. Correct it, or cast it to bytes in a `query`");
       }
       return value;

@@ -57,6 +57,11 @@ class SqliteTable final : public Table {
 
   std::optional<std::string> render(Records& /*records*/, uint32_t /*row*/) const override { return {}; }
 
+  std::vector<uint32_t> insert_new(const Records& records, RowList rows) override {
+    while (!rows.empty() && !write(Write::insert, records, rows.first(1))) rows = rows.subspan(1);
+    return {rows.begin(), rows.end()};
+  }
+
   void transact(const std::function<void()>& work) override { work(); }
 
   [[nodiscard]] size_t capacity(const Records& /*records*/, RowList /*rows*/) const override { return 1; }

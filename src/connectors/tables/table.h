@@ -129,6 +129,10 @@ class Table {
   /// Readies one row for sending, or says why it is too large. Thread-safe.
   [[nodiscard]] virtual std::optional<std::string> render(Records& records, uint32_t row) const = 0;
 
+  /// Spares rows that are probably new their lookups, outside `transact`. It gives up at any obstacle, and returns the
+  /// rows that it did not insert.
+  virtual std::vector<uint32_t> insert_new(const Records& records, RowList rows) = 0;
+
   /// Runs `work`, perhaps more than once, so that it takes effect whole or not at all.
   virtual void transact(const std::function<void()>& work) = 0;
 

@@ -56,15 +56,21 @@ class TableSink final : public Sink {
         schema_(request.layout.schema),
         is_wanted_(request.is_wanted),
         removal_(load.on_delete.mode == OnDelete::Mode::mark ? Write::mark : Write::erase) {
+    converts_keys_ = std::ranges::any_of(std::span(mapping_.columns).first(mapping_.key_width),
+                                         [](const TableColumn& column) { return column.family != Family::text; });
     table_->bind(mapping_);
   }
 
   Delivery upsert(const Changes& changes) override {
     return [this, &changes, batch = prepare(changes.after, mapping_.columns.size())] {
+      const auto is_insert = [&](uint32_t row) { return changes.ops[row] == Op::insert; };
+      const bool looks_new = expects_new_rows_ && mapping_.key_width > 0 && std::ranges::all_of(batch->rows, is_insert);
+      const std::vector<uint32_t> rows = looks_new ? table_->insert_new(batch->records, batch->rows) : batch->rows;
+      if (rows.empty()) return batch->misfits;
       Findings findings;
       table_->transact([&] {
         findings = {.verdicts = batch->misfits};
-        send_upserts(changes, *batch, findings);
+        send_upserts(changes, batch->records, rows, findings);
       });
       adopted_.insert(adopted_.end(), findings.adopted.begin(), findings.adopted.end());
       return in_row_order(std::move(findings.verdicts));
@@ -122,17 +128,11 @@ class TableSink final : public Sink {
     return batch;
   }
 
-  void send_upserts(const Changes& changes, const Prepared& batch, Findings& findings) {
-    const Records& records = batch.records;
-    RowList rows = batch.rows;
+  void send_upserts(const Changes& changes, const Records& records, RowList rows, Findings& findings) {
     if (mapping_.key_width == 0) {
       write(Write::insert, records, rows, findings.verdicts);
       return;
     }
-    const auto is_insert = [&](uint32_t row) { return changes.ops[row] == Op::insert; };
-    if (expects_new_rows_ && std::ranges::all_of(rows, is_insert)) rows = insert_until_refused(records, rows);
-    if (rows.empty()) return;
-
     const std::vector<Match> matches = find(records, rows);
     expects_new_rows_ = matches.empty();
     std::vector<uint32_t> absent;
@@ -145,16 +145,6 @@ class TableSink final : public Sink {
       write(kind, records, chosen, findings.verdicts);
     }
     insert(records, absent, findings.verdicts);
-  }
-
-  /// Spares a first load its lookups. Returns the rows that are left.
-  RowList insert_until_refused(const Records& records, RowList rows) {
-    while (!rows.empty()) {
-      const size_t count = table_->capacity(records, rows);
-      if (table_->write(Write::insert, records, rows.first(count))) break;
-      rows = rows.subspan(count);
-    }
-    return rows;
   }
 
   std::map<Write, std::vector<uint32_t>> plan_updates(const Changes& changes, const Records& records,
@@ -173,7 +163,7 @@ class TableSink final : public Sink {
           plan[Write::respell].push_back(match.row);
         } else if (is_insert || is_in_doubt(changes, match.row)) {
           plan[Write::revive].push_back(match.row);
-          findings.adopted.push_back(hash128(*identity));
+          if (converts_keys_) findings.adopted.push_back(hash128(*identity));
         } else {
           plan[Write::update].push_back(match.row);
         }
@@ -260,8 +250,9 @@ class TableSink final : public Sink {
   Schema schema_;
   std::function<bool(std::span<const Value>)> is_wanted_;
   Write removal_;
+  bool converts_keys_ = false;
   bool expects_new_rows_ = true;
-  /// The rows that new records took over. When 1.5 becomes 1.50, or "7" becomes 7, the old key's delete names the new
+  /// The rows that new records took over. When 10:00:00 becomes 10:00:00.000, the old key's delete names the new
   /// key's row, and must spare it.
   std::vector<Hash128> adopted_;
   size_t sorted_count_ = 0;
