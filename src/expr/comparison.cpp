@@ -93,7 +93,7 @@ Term compare(std::string_view operation, const Term& left, const Term& right) {
 
 Term is_among(const Term& value, std::vector<Term> items) {
   // `grade IN (1, 2, 'K')` must find "K" before it tries to read it as a number.
-  std::ranges::stable_partition(items, [](const Term& item) { return item.type == Type::text; });
+  std::ranges::partition(items, [](const Term& item) { return item.type == Type::text; });
 
   // Items that SQLite can look up in an index, by the form of `value` that they are compared with.
   std::vector<std::pair<std::string, std::vector<Term>>> lists;

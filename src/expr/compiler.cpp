@@ -26,7 +26,7 @@ Term arithmetic(const std::string& operation, std::vector<Term> operands) {
 }
 
 Term negative(const Term& operand) {
-  const Term number = as_number(operand);
+  Term number = as_number(operand);
   if (!number.is(Kind::number)) return arithmetic("-", {literal_term(Kind::number, "0"), number});
   const std::string& digits = number.literal->bytes;
   if (digits.find_first_not_of("0.") == std::string::npos) return number;

@@ -83,7 +83,7 @@ TEST(Limits, BoundTheSizeOfAResult) {
                  {"regexp_replace(lpad('', 99999, 'x'), '', lpad('', 99999, 'y'))", "limit"},
                  {"printf('%999999999s', '')", "limit"}});
   std::string nested = "1";
-  for (int i = 0; i < 30; ++i) nested = "nullif(" + nested + ", 2)";
+  for (int i = 0; i < 30; ++i) nested = fmt::format("nullif({}, 2)", nested);
   expect_errors({{nested, "too complex"}});
 }
 
