@@ -98,7 +98,7 @@ std::vector<TableColumn> columns_of_query(sql::Connection& connection, std::stri
 
 /// MariaDB drops the ORDER BY of a query in FROM unless it has a LIMIT. Only one that has its own refuses another.
 std::string keeping_order(sql::Connection& connection, std::string_view query) {
-  const std::string limited = fmt::format("{}\n/*M! LIMIT 18446744073709551615 */", query);
+  std::string limited = fmt::format("{}\n/*M! LIMIT 18446744073709551615 */", query);
   try {
     columns_of_query(connection, limited);
     return limited;

@@ -67,6 +67,7 @@ size_t MysqlStatements::row_bytes(const Records& records, uint32_t row) const {
 
 MysqlStatements::Frame MysqlStatements::insert_frame() const {
   std::vector<std::string> names;
+  names.reserve(mapping_.columns.size() + mapping_.restores.size());
   std::string constants;
   for (const TableColumn& column : mapping_.columns) names.push_back(quote(column.name));
   for (const Assignment& constant : mapping_.restores) {

@@ -121,8 +121,8 @@ LoadSettings LoadSettings::read(config::Section& section) {
   // Unless `columns` lists them all, only a run knows what is loaded.
   const config::Node* columns = section.table().find("columns");
   if (columns == nullptr) return settings;
-  std::vector<std::string> loaded;
-  for (const config::Node& column : columns->children) loaded.push_back(column.text);
+  std::vector<std::string> loaded(columns->children.size());
+  std::ranges::transform(columns->children, loaded.begin(), &config::Node::text);
   if (std::ranges::find(loaded, "*") == loaded.end()) {
     section.attempt("on_delete", [&] { settings.on_delete.check_reversible(loaded); });
   }

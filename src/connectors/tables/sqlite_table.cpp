@@ -11,6 +11,15 @@ namespace {
 
 std::string quote(std::string_view name) { return sql::quote_name(sql::Dialect::sqlite, name); }
 
+std::string key_test(const TableColumn& column, size_t place) {
+  const std::string name = quote(column.name) + (column.collation.empty() ? "" : " COLLATE " + quote(column.collation));
+  if (column.family != Family::untyped) return fmt::format("{} = ?{}", name, place);
+  // Such a column tells 7 from '7', which are one key to a job.
+  return fmt::format(
+      "{0} IN (?{1}, CAST(?{1} AS TEXT), iif(CAST(CAST(?{1} AS INTEGER) AS TEXT) = ?{1}, CAST(?{1} AS INTEGER), NULL))",
+      name, place);
+}
+
 // Statements are cheap here, so each carries one row. Placeholder N is the row's Nth cell, and constants follow.
 class SqliteTable final : public Table {
  public:
@@ -47,9 +56,11 @@ class SqliteTable final : public Table {
     std::vector<std::string> tests;
     for (size_t i = 0; i < mapping.key_width; ++i) {
       const TableColumn& column = mapping.columns[i];
-      const std::string collation = column.collation.empty() ? "" : " COLLATE " + quote(column.collation);
       names.push_back(quote(column.name));
-      tests.push_back(fmt::format("{} = ?{}{}", names.back(), i + 1, collation));
+      tests.push_back(key_test(column, i + 1));
+      if (column.family == Family::untyped && connection_->query("SELECT 1 FROM " + quoted_name_)->next()) {
+        index_spots_known_keys_ = false;
+      }
     }
     by_key_ = join(tests, " AND ");
     lookup_ = fmt::format("SELECT {} FROM {} WHERE {}", join(names), quoted_name_, by_key_);
@@ -58,7 +69,8 @@ class SqliteTable final : public Table {
   std::optional<std::string> render(Records& /*records*/, uint32_t /*row*/) const override { return {}; }
 
   std::vector<uint32_t> insert_new(const Records& records, RowList rows) override {
-    while (!rows.empty() && !write(Write::insert, records, rows.first(1))) rows = rows.subspan(1);
+    while (index_spots_known_keys_ && !rows.empty() && !write(Write::insert, records, rows.first(1)))
+      rows = rows.subspan(1);
     return {rows.begin(), rows.end()};
   }
 
@@ -145,6 +157,7 @@ class SqliteTable final : public Table {
   std::string quoted_name_;
   std::function<void()> check_lease_;
   bool has_triggers_ = false;
+  bool index_spots_known_keys_ = true;
   std::string on_conflict_;
   const Mapping* mapping_ = nullptr;
   std::string by_key_;

@@ -66,9 +66,9 @@ class TableAgent final : public Agent {
 };
 
 template <class Dialect>
-AgentType type_for(std::string name, std::string summary) {
-  return {.name = std::move(name),
-          .summary = std::move(summary),
+AgentType type_for(const char* name, const char* summary) {
+  return {.name = name,
+          .summary = summary,
           .agent_shape = config::shape_of<typename Dialect::Settings>(),
           .extract_shape = config::shape_of<ExtractSettings>(),
           .load_shape = config::shape_of<LoadSettings>(),

@@ -34,7 +34,8 @@ Table DatabaseTest::select(const std::string& query) {
 }
 
 std::unique_ptr<Agent> DatabaseTest::agent() const {
-  return test::read_settings(agent_settings, folder.path(), (is_mysql() ? mysql_type() : sqlite_type()).read);
+  const AgentType type = is_mysql() ? mysql_type() : sqlite_type();
+  return test::read_settings(agent_settings, folder.path(), std::cref(type.read));
 }
 
 std::unique_ptr<Source> DatabaseTest::extract(const std::string& toml) const {

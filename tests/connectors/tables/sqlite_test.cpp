@@ -91,6 +91,15 @@ TEST_F(Sqlite, KeysAreComparedAsTheirIndexDoes) {
   EXPECT_EQ(select("SELECT * FROM t"), (Table{{"Ab", "new"}}));
 }
 
+TEST_F(Sqlite, KeyOfAnotherKindIsTheSameRowInAColumnWithoutAType) {
+  run("CREATE TABLE t (id PRIMARY KEY, name)");
+  run("INSERT INTO t VALUES (7, 'old'), ('8', 'old')");
+  insert({{"007", "other"}, {"7", "new"}});
+  request.layout.schema[0].type = Type::integer;
+  remove({{"8", "old"}});
+  EXPECT_EQ(select("SELECT * FROM t ORDER BY name"), (Table{{"7", "new"}, {"007", "other"}}));
+}
+
 TEST_F(Sqlite, TriggersRefuseWholeRecordsOrTheWholeLoad) {
   run("CREATE TABLE t (id TEXT PRIMARY KEY, name TEXT)");
   run("CREATE TRIGGER late AFTER INSERT ON t WHEN new.name = 'fail' BEGIN SELECT RAISE(FAIL, 'no way'); END");
