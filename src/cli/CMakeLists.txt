@@ -1,0 +1,7 @@
+find_package(Boost REQUIRED COMPONENTS program_options)
+sluice_library(cli USES ops LINKS Boost::program_options)
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS SLUICE_VERSION="${PROJECT_VERSION}")
+
+add_executable(sluice main.cpp)
+target_link_libraries(sluice PRIVATE sluice_cli)
+set_target_properties(sluice PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,48 @@
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "ops/json_reports.h"
+
+namespace sluice::cli {
+namespace {
+
+Exit list(Invocation& invocation) {
+  const job::Catalog& catalog = invocation.catalog();
+  const std::vector<store::BaselineRecord> baselines = invocation.store().get(store::list_baselines);
+  if (invocation.json()) return print(ops::baselines_json(baselines, catalog));
+  Table table{{"BASELINE", "RECORDS", "KEY", "PLACE", ""}};
+  for (const store::BaselineRecord& baseline : baselines) {
+    table.push_back({baseline.name(), with_commas(baseline.records), join(baseline.key), baseline.place,
+                     catalog.has_load(baseline.job, baseline.load) ? "" : "(no longer in the config)"});
+  }
+  return print(aligned(table));
+}
+
+Exit move(Invocation& invocation) {
+  const std::string from = invocation.argument(0);
+  const auto moves = ops::move_baselines(invocation.environment(), from,
+                                         invocation.argument(1).empty() ? from : invocation.argument(1));
+  if (invocation.json()) return print(ops::moves_json(moves));
+  for (const ops::BaselineMove& moved : moves) {
+    print(fmt::format("Moved the baseline of {} ({}) to {}, at {}.\n", moved.from.name(),
+                      counted(moved.to.records, "record"), moved.to.name(), moved.to.place));
+  }
+  const std::string& job = moves.front().to.job;
+  if (invocation.store().get(store::find_job, job).held_run == 0) return Exit::done;
+  return print(fmt::format(
+      "Job \"{0}\" is still held. Run `sluice rollback {0}`, and its next run will use this baseline.\n", job));
+}
+
+}  // namespace
+
+Command baseline_list_command() { return {"baseline list", {}, "List the baselines and their places", {}, list}; }
+
+Command baseline_move_command() {
+  return {"baseline move",
+          {"FROM", "[TO]"},
+          "Carry a baseline over to a new name or place; each is JOB or JOB.LOAD",
+          {},
+          move};
+}
+
+}  // namespace sluice::cli

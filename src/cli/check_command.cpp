@@ -1,0 +1,29 @@
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/output.h"
+#include "ops/json_reports.h"
+
+namespace sluice::cli {
+namespace {
+
+Exit check(Invocation& invocation) {
+  const job::Catalog& catalog = invocation.catalog();
+  std::vector<std::string> names;
+  names.reserve(catalog.agents.size());
+  for (const auto& [name, agent] : catalog.agents) names.push_back(name);
+  if (!invocation.argument(0).empty()) names = {invocation.argument(0)};
+
+  const std::vector<ops::AgentCheck> checks = ops::check_agents(catalog, names);
+  Table table;
+  for (const ops::AgentCheck& result : checks)
+    table.push_back({result.ok ? "ok" : "failed", result.name, result.type, result.detail});
+  print(invocation.json() ? ops::checks_json(checks) : aligned(table));
+  return std::ranges::all_of(checks, &ops::AgentCheck::ok) ? Exit::done : Exit::failed;
+}
+
+}  // namespace
+
+Command check_command() { return {"check", {"[AGENT]"}, "Try each agent's connection, changing nothing", {}, check}; }
+
+}  // namespace sluice::cli

@@ -1,0 +1,63 @@
+#include "cli/help.h"
+
+#include "base/text.h"
+#include "cli/output.h"
+
+namespace sluice::cli {
+namespace {
+
+std::string synopsis(const Command& command) {
+  return std::string(trim(command.name + " " + join(command.arguments, " ")));
+}
+
+std::string option_lines(const std::vector<Option>& options) {
+  Table table;
+  for (const Option& option : options)
+    table.push_back({fmt::format("  --{} {}", option.name, option.value), option.help});
+  return aligned(table);
+}
+
+}  // namespace
+
+const std::vector<Command>& commands() {
+  static const std::vector<Command> all{
+      init_command(),          validate_command(), check_command(),   schema_command(),  types_command(),
+      plan_command(),          run_command(),      changes_command(), approve_command(), rollback_command(),
+      resync_command(),        status_command(),   runs_command(),    log_command(),     baseline_list_command(),
+      baseline_move_command(), migrate_command()};
+  return all;
+}
+
+const std::vector<Option>& global_options() {
+  static const std::vector<Option> all{
+      {"config", "DIR", "The config folder (SLUICE_CONFIG; default config)"},
+      {"store", "URL",
+       "sqlite:PATH or mysql://user:password@host:port/db (SLUICE_STORE; default sqlite:.sluice/state.db)"},
+      {"env", "NAME", "Lay env/NAME.toml over the config (SLUICE_ENV)"},
+      {"json", "", "Print the result as JSON"},
+      {"log-level", "LEVEL", "debug, info, warning or error (SLUICE_LOG_LEVEL; default warning)"},
+      {"help", "", "Show help, for a command if one is named"},
+      {"version", "", "Show the version"},
+  };
+  return all;
+}
+
+std::string usage_line(const Command& command) { return fmt::format("sluice {} [OPTIONS]", synopsis(command)); }
+
+std::string general_help() {
+  Table table;
+  for (const Command& command : commands()) table.push_back({"  " + synopsis(command), command.summary});
+  return fmt::format(
+      "Sluice keeps other systems in step with a source, and stops a bad feed before it does harm.\n\n"
+      "Usage: sluice [OPTIONS] COMMAND\n\nCommands:\n{}\nOptions:\n{}\n"
+      "Exit codes: 0 done, 1 failed, 2 bad usage or config, 3 held or blocked, 4 partly loaded.\n",
+      aligned(table), option_lines(global_options()));
+}
+
+std::string command_help(const Command& command) {
+  const std::string own = command.options.empty() ? "" : fmt::format("Options:\n{}\n", option_lines(command.options));
+  return fmt::format("{}.\n\nUsage: {}\n\n{}Options of every command:\n{}", command.summary, usage_line(command), own,
+                     option_lines(global_options()));
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+
+namespace sluice::cli {
+
+/// In the order of the help.
+const std::vector<Command>& commands();
+const std::vector<Option>& global_options();
+
+std::string usage_line(const Command& command);
+std::string general_help();
+std::string command_help(const Command& command);
+
+}  // namespace sluice::cli

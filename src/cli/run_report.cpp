@@ -1,0 +1,84 @@
+#include "cli/run_report.h"
+
+#include "base/text.h"
+#include "cli/output.h"
+#include "ops/json_reports.h"
+
+namespace sluice::cli {
+namespace {
+
+using store::Status;
+
+std::string headline(const store::RunRecord& run) {
+  const std::string subject = run.id == 0 ? run.job : fmt::format("{}, run {}", run.job, run.id);
+  const std::string extracted = counted(run.extracted, "record") + " extracted";
+  switch (run.status) {
+    case Status::blocked:
+      return fmt::format("{}: blocked, as run {} is held. Nothing was extracted.", subject, run.blocked_by);
+    case Status::held: return fmt::format("{}: held. {}, and nothing loaded.", subject, extracted);
+    case Status::planned:
+      return fmt::format("{}: a run would {}. {}.", subject, run.trips.empty() ? "load" : "be held", extracted);
+    case Status::rolled_back: return fmt::format("{}: rolled back. These changes were discarded:", subject);
+    case Status::failed: return fmt::format("{}: failed.{}", subject, run.loads.empty() ? " Nothing was loaded." : "");
+    case Status::partial: return fmt::format("{}: partly loaded. {}.", subject, extracted);
+    default: return fmt::format("{}: {}. {}.", subject, name_of(run.status), extracted);
+  }
+}
+
+std::vector<std::string> load_row(const store::LoadRecord& load) {
+  const bool sent = load.status == Status::loaded || load.status == Status::partial || load.status == Status::failed;
+  std::vector<std::string> row{"  " + load.name, with_commas(load.inserted) + (sent ? " inserted" : " to insert"),
+                               with_commas(load.updated) + (sent ? " updated" : " to update"),
+                               with_commas(load.deleted) + (sent ? " deleted" : " to delete")};
+  std::vector<std::string> notes;
+  if (load.status == Status::failed) notes.emplace_back("failed");
+  if (load.rejected > 0) notes.push_back(with_commas(load.rejected) + " rejected");
+  if (load.in_doubt > 0) notes.push_back(with_commas(load.in_doubt) + " in doubt");
+  if (load.released > 0) notes.push_back(with_commas(load.released) + " left to another load");
+  if (load.first_load && !sent) notes.emplace_back("no baseline");
+  if (!notes.empty()) row.push_back("(" + join(notes) + ")");
+  return row;
+}
+
+}  // namespace
+
+std::string describe_counts(const store::RunRecord& run) {
+  Table loads;
+  for (const store::LoadRecord& load : run.loads) loads.push_back(load_row(load));
+  return headline(run) + "\n" + aligned(loads);
+}
+
+std::string describe_trips(const store::RunRecord& run) {
+  std::string text;
+  for (const store::Trip& trip : run.trips) text += fmt::format("  {}: {}.\n", trip.load, trip.message);
+  return text;
+}
+
+std::string describe_hold(const store::RunRecord& run) {
+  return describe_trips(run) + "\n" +
+         aligned({{"  sluice changes " + run.job, "shows the held changes"},
+                  {"  sluice approve " + run.job, "loads them"},
+                  {"  sluice rollback " + run.job, "discards them"}});
+}
+
+std::string describe_run(const store::RunRecord& run) {
+  std::string text = describe_counts(run);
+  if (ops::is_holding(run)) text += "\n" + (run.status == Status::planned ? describe_trips(run) : describe_hold(run));
+  if (run.status == Status::planned && run.blocked_by != 0) {
+    text += fmt::format("  Until run {} is approved or rolled back, runs are blocked.\n", run.blocked_by);
+  }
+  return text;
+}
+
+Exit exit_of(const store::RunRecord& run) {
+  if (ops::is_holding(run)) return Exit::held;
+  if (run.status == Status::partial) return Exit::partial;
+  return run.status == Status::failed ? Exit::failed : Exit::done;
+}
+
+Exit report_run(const Invocation& invocation, const run::Result& result) {
+  print(invocation.json() ? ops::run_json(result) : describe_run(result.run));
+  return exit_of(result.run);
+}
+
+}  // namespace sluice::cli

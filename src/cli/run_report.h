@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "cli/command.h"
+
+namespace sluice::cli {
+
+/// A run for a person: its outcome, each load's counts and, for a hold, why and what to do.
+std::string describe_run(const store::RunRecord& run);
+
+/// The first two parts of that: the outcome with the counts, and the limits that were passed.
+std::string describe_counts(const store::RunRecord& run);
+std::string describe_trips(const store::RunRecord& run);
+
+/// Why the job is held, and the commands that review and release it.
+std::string describe_hold(const store::RunRecord& run);
+
+Exit exit_of(const store::RunRecord& run);
+
+/// Prints a result in the form that was asked for, and returns its exit code.
+Exit report_run(const Invocation& invocation, const run::Result& result);
+
+}  // namespace sluice::cli

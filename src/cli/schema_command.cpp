@@ -1,0 +1,25 @@
+#include "cli/command.h"
+#include "cli/output.h"
+#include "config/shape_text.h"
+#include "job/reference.h"
+
+namespace sluice::cli {
+namespace {
+
+Exit schema(Invocation& invocation) {
+  if (invocation.has("markdown")) return print(job::config_reference());
+  return print(config::json_schema(job::config_shape(), "Sluice config", !invocation.has("partial")));
+}
+
+}  // namespace
+
+Command schema_command() {
+  return {"schema",
+          {},
+          "Print the config's JSON Schema, for editors and linters",
+          {{"partial", "", "Require no key, for files that hold only part of a job, such as env/NAME.toml"},
+           {"markdown", "", "Print the reference page instead"}},
+          schema};
+}
+
+}  // namespace sluice::cli

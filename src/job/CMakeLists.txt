@@ -1,0 +1,1 @@
+sluice_library(job USES diff expr files safeguard steps tables)

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "job/job.h"
+
+namespace sluice::job {
+
+struct AgentEntry {
+  /// Null only while a config with faults is being read.
+  const connectors::AgentType* type = nullptr;
+  std::shared_ptr<const connectors::Agent> agent;
+  safeguard::Limits limits;
+};
+
+/// A whole config, validated.
+struct Catalog {
+  std::map<std::string, AgentEntry> agents;
+  std::map<std::string, Job> jobs;
+
+  /// Reads the config in `folder`, touching no secret and no agent. Throws InvalidConfig with every fault in it.
+  static Catalog read(const std::string& folder, const std::string& environment = {});
+
+  /// These throw a UsageError with a suggestion.
+  [[nodiscard]] const Job& job(const std::string& name) const;
+  [[nodiscard]] const AgentEntry& agent(const std::string& name) const;
+
+  /// Whether the config has this load, enabled or not.
+  [[nodiscard]] bool has_load(const std::string& job, const std::string& load) const;
+};
+
+/// Throws unless `name` suits an agent, a job, a step or a load. Such names are safe in a path and on a command line.
+void check_name(const std::string& name);
+
+}  // namespace sluice::job

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "connectors/agent.h"
+#include "diff/duplicates.h"
+#include "record/cast.h"
+#include "safeguard/limits.h"
+#include "steps/step_type.h"
+
+namespace sluice::job {
+
+/// Where a step or a load reads from: 0 is the extract, and N is the job's N-th step.
+using Input = size_t;
+
+struct Extract {
+  std::string agent;
+  std::shared_ptr<const connectors::Origin> origin;
+  std::vector<std::pair<std::string, Type>> types;
+  CastOptions cast;
+  diff::OnDuplicate on_duplicate = diff::OnDuplicate::fail;
+  /// The key's columns, but for those that a step makes.
+  std::vector<std::string> expected_columns;
+  /// A hash of its settings, never 0.
+  int64_t definition = 0;
+};
+
+struct StepNode {
+  /// How messages refer to it: `step "active"`, or `step 2`.
+  std::string label;
+  config::Location location;
+  Input input = 0;
+  steps::Binder bind;
+};
+
+struct Load {
+  std::string name;
+  config::Location location;
+  std::string agent;
+  bool enabled = true;
+  Input input = 0;
+  /// Empty if it takes every record.
+  std::string where;
+  /// "*" stands for all the columns that are not sensitive.
+  std::vector<std::string> columns;
+  /// Already laid over the job's and the agent's.
+  safeguard::Limits limits;
+  std::shared_ptr<const connectors::Destination> destination;
+};
+
+/// One validated workflow.
+struct Job {
+  std::string name;
+  bool enabled = true;
+  std::vector<std::string> key;
+  std::vector<std::string> sensitive;
+  std::string timezone = "UTC";
+  Extract extract;
+  std::vector<StepNode> steps;
+  std::vector<Load> loads;
+
+  [[nodiscard]] const Load* find_load(std::string_view load) const;
+  [[nodiscard]] std::vector<const Load*> enabled_loads() const;
+
+  /// Marks the columns that `sensitive` names.
+  void mark_sensitive(Schema& schema) const;
+};
+
+}  // namespace sluice::job

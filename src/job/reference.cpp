@@ -1,0 +1,76 @@
+#include "job/reference.h"
+
+#include <algorithm>
+
+#include "config/shape_text.h"
+#include "job/settings.h"
+#include "job/types.h"
+
+namespace sluice::job {
+namespace {
+
+using config::Shape;
+using config::shape_of;
+
+Shape& field(Shape& table, std::string_view name) { return *std::ranges::find(table.parts, name, &Shape::name); }
+
+/// The table of one type: the common keys with `type` pinned, and the type's own.
+Shape typed(Shape common, const std::string& type, const Shape& own) {
+  field(common, "type").choices = {type};
+  return common.plus(own);
+}
+
+std::string section(std::string_view title, std::string_view introduction, const Shape& table) {
+  return fmt::format("\n{}\n\n{}{}{}", title, introduction, introduction.empty() ? "" : "\n\n",
+                     config::markdown_table(table));
+}
+
+}  // namespace
+
+Shape config_shape() {
+  const Shape either{.kind = Shape::Kind::either};
+  Shape agents = either;
+  Shape extracts = either;
+  Shape loads = either;
+  Shape steps = either;
+  for (const connectors::AgentType& type : agent_types()) {
+    agents.parts.push_back(typed(shape_of<AgentSettings>(), type.name, type.agent_shape));
+    if (type.extract_shape) extracts.parts.push_back(shape_of<ExtractSettings>().plus(*type.extract_shape));
+    if (type.load_shape) loads.parts.push_back(shape_of<LoadSettings>().plus(*type.load_shape));
+  }
+  for (const steps::StepType& type : step_types())
+    steps.parts.push_back(typed(shape_of<StepSettings>(), type.name, type.shape));
+
+  Shape job = shape_of<JobSettings>();
+  field(job, "extract").kind = either.kind;
+  field(job, "extract").parts = extracts.parts;
+  field(job, "steps").parts = {steps};
+  field(job, "loads").parts = {loads};
+  Shape root = shape_of<RootSettings>();
+  field(root, "agents").parts = {agents};
+  field(root, "jobs").parts = {job};
+  return root;
+}
+
+std::string config_reference() {
+  std::string text =
+      "# Config reference\n\nEvery key, as printed by `sluice schema --markdown`. [Configuration](configuration.md) "
+      "says how "
+      "the files are read.\n";
+  text += section("## Every agent", "`[agents.NAME]`", shape_of<AgentSettings>());
+  text += section("## Jobs", "`[jobs.NAME]`", shape_of<JobSettings>());
+  text += section("## Every extract", "`[jobs.NAME.extract]`", shape_of<ExtractSettings>());
+  text += section("## Every step", "`[[jobs.NAME.steps]]`", shape_of<StepSettings>());
+  text += section("## Every load", "`[[jobs.NAME.loads]]`", shape_of<LoadSettings>());
+  text += section("## Safeguard", "The `safeguard` table of an agent, a job or a load.", shape_of<safeguard::Limits>());
+  for (const connectors::AgentType& type : agent_types()) {
+    text += section(fmt::format("## Agent type `{}`", type.name), type.summary, type.agent_shape);
+    if (type.extract_shape) text += section(fmt::format("### Extract from `{}`", type.name), "", *type.extract_shape);
+    if (type.load_shape) text += section(fmt::format("### Load into `{}`", type.name), "", *type.load_shape);
+  }
+  for (const steps::StepType& type : step_types())
+    text += section(fmt::format("## Step type `{}`", type.name), type.summary, type.shape);
+  return text;
+}
+
+}  // namespace sluice::job

@@ -1,0 +1,20 @@
+#include "job/types.h"
+
+#include "connectors/files/files_agent.h"
+#include "connectors/tables/table_agents.h"
+#include "steps/derive.h"
+#include "steps/filter.h"
+
+namespace sluice::job {
+
+const std::vector<connectors::AgentType>& agent_types() {
+  static const std::vector types{connectors::files_type(), connectors::sqlite_type(), connectors::mysql_type()};
+  return types;
+}
+
+const std::vector<steps::StepType>& step_types() {
+  static const std::vector types{steps::filter_type(), steps::derive_type()};
+  return types;
+}
+
+}  // namespace sluice::job

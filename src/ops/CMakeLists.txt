@@ -1,0 +1,1 @@
+sluice_library(ops USES formats run)

@@ -1,0 +1,93 @@
+#include "ops/change_formats.h"
+
+#include <algorithm>
+
+#include "formats/encoder.h"
+
+namespace sluice::ops {
+namespace {
+
+template <class Visit>
+void for_each_line(std::string_view lines, Visit visit) {
+  for (size_t end = lines.find('\n'); end != std::string_view::npos; end = lines.find('\n')) {
+    visit(lines.substr(0, end));
+    lines.remove_prefix(end + 1);
+  }
+}
+
+std::string as_plain_text(std::string_view text) {
+  const bool is_formula = !text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos;
+  return (is_formula ? "'" : "") + std::string(text);
+}
+
+/// A load's records in the columns that all loads share.
+Batch widen(const Batch& records, const Review::Load& load, const Schema& shared, bool names_load) {
+  Batch wide = records.project({});
+  Arena& arena = wide.add_arena();
+  if (names_load) std::ranges::fill(wide.add_column(), arena.copy(Kind::text, load.name));
+  for (size_t index = wide.width(); index < shared.size(); ++index) {
+    const auto own = load.changes.layout.schema.find(shared[index].name);
+    const std::span<Value> column = wide.add_column();
+    for (size_t row = 0; row < column.size(); ++row) {
+      const Value value = own ? records.at(row, *own) : Value::null();
+      column[row] = value.kind == Kind::text ? arena.copy(Kind::text, as_plain_text(value.view())) : value;
+    }
+  }
+  return wide;
+}
+
+}  // namespace
+
+void write_jsonl(const Review& review, size_t most, const Write& write) {
+  for (const Review::Load& load : review.loads()) {
+    const auto encoder = formats::jsonl_encoder(load.changes.layout, formats::Content::changes);
+    const std::string ending = fmt::format(",\"load\":\"{}\"}}\n", load.name);
+    const auto render = [&](const Changes& changes) {
+      Buffer lines = encoder->encode(changes);
+      if (review.loads().size() == 1) return lines;
+      Buffer named;
+      for_each_line(lines.view(), [&](std::string_view line) {
+        named.append(line.substr(0, line.size() - 1));
+        named.append(ending);
+      });
+      return named;
+    };
+    review.read(load, most, render, write);
+  }
+}
+
+void write_json(const Review& review, size_t most, const Write& write) {
+  bool any = false;
+  write_jsonl(review, most, [&](std::string_view lines) {
+    for_each_line(lines, [&](std::string_view line) {
+      write(std::exchange(any, true) ? ",\n" : "[\n");
+      write(line);
+    });
+  });
+  write(any ? "\n]\n" : "[]\n");
+}
+
+void write_csv(const Review& review, size_t most, const Write& write) {
+  const bool names_load = review.loads().size() > 1;
+  Schema shared;
+  if (names_load) shared.add({.name = "_load"});
+  for (const Review::Load& load : review.loads()) {
+    for (const Column& column : load.changes.layout.schema) {
+      if (!shared.find(column.name)) shared.add({.name = column.name, .type = Type::any});
+    }
+  }
+  Layout header;
+  for (const Column& column : shared) header.schema.add({.name = as_plain_text(column.name), .type = Type::any});
+  const auto encoder = formats::csv_encoder(header, formats::Content::changes);
+  write(encoder->opening());
+  for (const Review::Load& load : review.loads()) {
+    const auto render = [&](const Changes& changes) {
+      Changes wide{.ops = changes.ops};
+      (changes.after.width() == 0 ? wide.before : wide.after) = widen(changes.records(), load, shared, names_load);
+      return encoder->encode(wide);
+    };
+    review.read(load, most, render, write);
+  }
+}
+
+}  // namespace sluice::ops

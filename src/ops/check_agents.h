@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "job/catalog.h"
+
+namespace sluice::ops {
+
+struct AgentCheck {
+  std::string name;
+  std::string type;
+  bool ok = false;
+  /// What was found, or what went wrong.
+  std::string detail;
+};
+
+/// Tries each named agent's connection, several at a time.
+std::vector<AgentCheck> check_agents(const job::Catalog& catalog, const std::vector<std::string>& names);
+
+}  // namespace sluice::ops

@@ -1,0 +1,162 @@
+#include "run/deliver.h"
+
+#include <map>
+
+#include "diff/change_reader.h"
+#include "run/progress.h"
+#include "run/redact.h"
+#include "run/shared_place.h"
+
+namespace sluice::run {
+namespace {
+
+/// How often rejected upserts are sent again within a load, while each round gets more of them in. Each round undoes
+/// one link of a chain, such as rows that point at each other; the next run goes on from there.
+constexpr int most_retries = 4;
+
+class Courier {
+ public:
+  explicit Courier(const Shipment& shipment)
+      : shipment_(shipment),
+        changes_(shipment.staged.changes),
+        traits_(shipment.staged.load->destination->traits()),
+        place_(shipment.environment, shipment.blobs, shipment.baseline, shipment.staged) {}
+
+  Receipt run() {
+    try {
+      traits_.whole ? send_whole() : send_changes();
+      committing_ = true;
+      sink_->commit();
+    } catch (const std::exception& error) {
+      // Before the commit the destination's words were redacted where the records were at hand.
+      receipt_.error = presentable(committing_ ? redact(error.what(), changes_.layout, {}, 0, 0) : error.what());
+      withdraw();
+    }
+    sink_.reset();
+    for (auto& [number, reason] : reasons_) receipt_.reasons.push_back(std::move(reason));
+    return std::move(receipt_);
+  }
+
+ private:
+  [[nodiscard]] diff::ChangeReader reader(diff::Segments segments, const Bitmap& numbers) const {
+    return {shipment_.blobs,
+            changes_.layout,
+            segments,
+            numbers,
+            traits_.table ? diff::Order::by_key : diff::Order::stored,
+            shipment_.environment.threads};
+  }
+
+  void open() {
+    connectors::LoadRequest request = shipment_.request;
+    request.layout = changes_.layout;
+    request.is_wanted = [this](std::span<const Value> key) { return place_.is_wanted(key); };
+    request_ = std::move(request);
+    sink_ = shipment_.staged.load->destination->open(request_);
+    shipment_.on_sending();
+  }
+
+  void send_changes() {
+    diff::ChangeReader upserts = reader(changes_.segments, changes_.upsert_numbers());
+    diff::ChangeReader deletes = reader(changes_.segments, changes_.delete_numbers());
+    open();
+    if (traits_.table) receipt_.released = place_.deletes_to_release();
+    deletes.skip(receipt_.released);
+
+    // Upserts go first, so that a key that was only respelt keeps its row, and children move before a parent goes.
+    Progress progress("loading " + request_.load, changes_.all().count());
+    send(upserts, &Sink::upsert, &progress);
+    send(deletes, &Sink::remove, &progress);
+
+    diff::Outcomes& outcomes = receipt_.outcomes;
+    size_t accepted = 0;
+    for (int round = 0; traits_.table && round < most_retries && accepted < outcomes.accepted.count(); ++round) {
+      accepted = outcomes.accepted.count();
+      diff::ChangeReader again = reader(changes_.segments, outcomes.rejected & changes_.upsert_numbers());
+      send(again, &Sink::upsert, nullptr);
+    }
+    outcomes.accepted |= receipt_.released;
+  }
+
+  void send(diff::ChangeReader& reader, Delivery (Sink::*prepare)(const Changes&), Progress* progress) {
+    reader.read([&](const diff::NumberedChanges& batch) -> Finish {
+      return [this, progress, &batch,
+              delivery = redacting(batch.changes, [&] { return (*sink_.*prepare)(batch.changes); })] {
+        request_.check_lease();
+        diff::Outcomes& outcomes = receipt_.outcomes;
+        for (const uint32_t number : batch.numbers) {
+          outcomes.accepted.add(number);
+          outcomes.rejected.remove(number);
+          if (!reasons_.empty()) reasons_.erase(number);
+        }
+        for (const Verdict& verdict : redacting(batch.changes, delivery)) note(batch, verdict);
+        if (progress != nullptr) progress->add(batch.numbers.size());
+      };
+    });
+  }
+
+  void note(const diff::NumberedChanges& batch, const Verdict& verdict) {
+    diff::Outcomes& outcomes = receipt_.outcomes;
+    const uint32_t number = batch.numbers.at(verdict.row);
+    if (!verdict.id.empty()) outcomes.ids[number] = verdict.id;
+    if (verdict.outcome == Outcome::accepted) return;
+    outcomes.accepted.remove(number);
+    (verdict.outcome == Outcome::rejected ? outcomes.rejected : outcomes.unknown).add(number);
+    if (reasons_.size() == Journal::most_listed) return;
+    const Changes& changes = batch.changes;
+    reasons_[number] = fmt::format("the {} of {} {}: {}", name_of(changes.ops[verdict.row]),
+                                   diff::describe_key(changes_.layout, changes.records(), verdict.row),
+                                   verdict.outcome == Outcome::rejected ? "was rejected" : "may not have arrived",
+                                   redact(verdict.reason, changes_.layout, changes, verdict.row, verdict.row + 1));
+  }
+
+  /// Sends the baseline as it will be with every change accepted.
+  void send_whole() {
+    const diff::Outcomes all{.accepted = changes_.all()};
+    const diff::Baseline next = diff::advance(shipment_.blobs, shipment_.staged.baseline, changes_, all);
+    diff::ChangeReader records = reader(next.segments, diff::live_positions(next.segments));
+    open();
+    Progress progress("loading " + request_.load, next.records());
+    records.read([&](const diff::NumberedChanges& batch) -> Finish {
+      return [&, delivery = redacting(batch.changes, [&] { return sink_->upsert(batch.changes); })] {
+        if (!redacting(batch.changes, delivery).empty())
+          fail("a destination that is replaced whole cannot refuse a record");
+        progress.add(batch.numbers.size());
+      };
+    });
+    receipt_.outcomes = all;
+  }
+
+  /// After a failure, nothing that was sent is known to have arrived.
+  void withdraw() {
+    diff::Outcomes& outcomes = receipt_.outcomes;
+    outcomes.unknown |= std::exchange(outcomes.accepted, {});
+    if (traits_.atomic && !committing_) outcomes.unknown = {};
+    receipt_.released = {};
+  }
+
+  template <class Call>
+  std::invoke_result_t<const Call&> redacting(const Changes& changes, const Call& call) const {
+    try {
+      return call();
+    } catch (const Error& error) {
+      throw Error(redact(error.what(), changes_.layout, changes, 0, changes.size()));
+    }
+  }
+
+  const Shipment& shipment_;
+  const diff::ChangeSet& changes_;
+  const connectors::Traits traits_;
+  SharedPlace place_;
+  connectors::LoadRequest request_;
+  std::unique_ptr<Sink> sink_;
+  bool committing_ = false;
+  Receipt receipt_;
+  std::map<uint32_t, std::string> reasons_;
+};
+
+}  // namespace
+
+Receipt deliver(const Shipment& shipment) { return Courier(shipment).run(); }
+
+}  // namespace sluice::run

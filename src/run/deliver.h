@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "run/stage.h"
+
+namespace sluice::run {
+
+/// One load, ready to go to its destination.
+struct Shipment {
+  const Environment& environment;
+  const store::Blobs& blobs;
+  const StagedLoad& staged;
+  const store::BaselineRecord& baseline;
+  /// Without its layout and `is_wanted`, which are filled in.
+  connectors::LoadRequest request;
+  /// Called once the sink is open, before the first record goes. It must record that changes may arrive from now on.
+  std::function<void()> on_sending;
+};
+
+struct Receipt {
+  /// Released deletes count as accepted: they leave the baseline.
+  diff::Outcomes outcomes;
+  Bitmap released;
+  /// Why records were not accepted, for the first `Journal::most_listed` of them, with sensitive values hidden.
+  std::vector<std::string> reasons;
+  /// Empty unless the load as a whole failed.
+  std::string error;
+};
+
+/// Sends a change set. A failure is not thrown but reported, with what it leaves in doubt.
+Receipt deliver(const Shipment& shipment);
+
+}  // namespace sluice::run

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+
+#include "base/parallel.h"
+#include "job/catalog.h"
+#include "store/runs.h"
+
+namespace sluice::run {
+
+/// What every run needs around it.
+struct Environment {
+  store::Database& store;
+  const job::Catalog& catalog;
+  /// Past this many, the stages that must keep order set the pace.
+  unsigned threads = std::min(cpu_allowance(), 8U);
+  Milliseconds lease = store::lease_time;
+  std::function<Instant()> clock = now;
+};
+
+/// How a run chooses the two sides of its diff.
+struct Options {
+  /// Send every record again. Only what really differs is judged.
+  bool resend = false;
+  /// Take the source's columns as they are now.
+  bool adopt_columns = false;
+};
+
+struct Result {
+  store::RunRecord run;
+  std::vector<std::string> warnings;
+};
+
+inline connectors::RunInfo info_of(const store::RunRecord& run, const job::Job& job) {
+  return {run.job, run.id, std::to_string(run.id) + "-" + run.nonce, run.started, job.timezone};
+}
+
+}  // namespace sluice::run

@@ -1,0 +1,89 @@
+#include "run/guard.h"
+
+#include "base/text.h"
+#include "safeguard/judge.h"
+
+namespace sluice::run {
+namespace {
+
+using safeguard::Breach;
+
+/// A first load is exempt, so anything that turns a load into one must be seen by a person.
+std::vector<Breach> check_identity(const Staging& staging, const store::LoadRecord& record) {
+  const std::string name = staging.job.name + "." + record.name;
+  if (const store::BaselineRecord* own = store::find_load(staging.baselines, record.name)) {
+    if (diff::key_signature(own->key) != diff::key_signature(staging.job.key)) {
+      return {{"key", 0, 0,
+               fmt::format("its key has changed from ({}) to ({}), so approving loads it in full and deletes nothing",
+                           join(own->key), join(staging.job.key))}};
+    }
+    return {{"place", 0, 0,
+             fmt::format("its place has changed from {} to {}. Approving loads it in full; if the records are "
+                         "already there, roll back and run `sluice baseline move {}`",
+                         own->place, record.place, name)}};
+  }
+  for (const store::BaselineRecord& other : staging.environment.store.get(store::baselines_at, record.place)) {
+    if (staging.environment.catalog.has_load(other.job, other.load)) continue;
+    return {{"renamed", 0, 0,
+             fmt::format(
+                 "it is new, but {} has the baseline of {}, which is no longer in the config. Approving loads it in "
+                 "full; if it was renamed, roll back and run `sluice baseline move {} {}`",
+                 record.place, other.name(), other.name(), name)}};
+  }
+  return {};
+}
+
+/// With no baseline, a file that would be replaced is the only measure of what would be lost.
+std::vector<Breach> check_shrinking(const Staging& staging, const StagedLoad& staged, const store::LoadRecord& record) {
+  uint64_t existing = 0;
+  try {
+    const connectors::LoadRequest request{
+        .run = info_of(staging.run, staging.job), .load = record.name, .layout = staged.changes.layout};
+    existing = staged.load->destination->count_existing(request).value_or(0);
+  } catch (const Error& error) {
+    return {{"unreadable", 0, 0,
+             presentable(fmt::format("it would replace a file whose records cannot be counted: {}", error.what()))}};
+  }
+  if (existing <= record.inserted) return {};
+  const uint64_t lost = existing - record.inserted;
+  auto breaches =
+      safeguard::judge(staged.load->limits, {{existing, lost, lost}, {existing, 0, 0}, record.inserted == 0});
+  for (Breach& breach : breaches)
+    breach.message = "its first load would shrink the file that is there: " + breach.message;
+  return breaches;
+}
+
+std::vector<Breach> check_load(const Staging& staging, const StagedLoad& staged, const store::LoadRecord& record) {
+  if (!staged.load->limits.is_enabled()) return {};
+  if (record.first_load) {
+    if (record.place.empty()) return {};
+    const std::vector<Breach> breaches = check_identity(staging, record);
+    return breaches.empty() ? check_shrinking(staging, staged, record) : breaches;
+  }
+  const diff::Counts& fresh = staged.changes.fresh;
+  store::BaselineRecord baseline = *store::find_load(staging.baselines, record.name);
+  baseline.records = record.baseline;
+  const store::DayCount today = day_count(baseline, staging.run.started, staging.job.timezone);
+  return safeguard::judge(staged.load->limits, {.run = {record.baseline, fresh.deletes, fresh.total()},
+                                                .earlier_today = {today.opening, today.deletes, today.changes},
+                                                .empties = record.deleted == record.baseline && record.inserted == 0});
+}
+
+}  // namespace
+
+void guard_changes(const Staging& staging, std::span<const StagedLoad> staged) {
+  for (size_t i = 0; i < staged.size(); ++i) {
+    const store::LoadRecord& record = staging.run.loads[i];
+    for (Breach& breach : check_load(staging, staged[i], record)) {
+      staging.run.trips.push_back(
+          {record.name, std::move(breach.rule), breach.actual, breach.allowed, std::move(breach.message)});
+    }
+  }
+}
+
+store::DayCount day_count(const store::BaselineRecord& baseline, Instant moment, const std::string& timezone) {
+  const std::string day = format_time(moment, "%Y-%m-%d", timezone);
+  return baseline.today.day == day ? baseline.today : store::DayCount{day, baseline.records};
+}
+
+}  // namespace sluice::run

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "run/stage.h"
+
+namespace sluice::run {
+
+/// Judges each staged load, and puts the reasons to hold the job, if any, in `staging.run.trips`.
+void guard_changes(const Staging& staging, std::span<const StagedLoad> staged);
+
+/// A baseline's count for the day of `moment`, which is a new one if the day has turned.
+store::DayCount day_count(const store::BaselineRecord& baseline, Instant moment, const std::string& timezone);
+
+}  // namespace sluice::run

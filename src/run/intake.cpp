@@ -1,0 +1,100 @@
+#include "run/intake.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace sluice::run {
+namespace {
+
+using Names = std::vector<std::string>;
+
+Schema schema_of(const Names& names) {
+  Schema schema;
+  for (const std::string& name : names) schema.add({.name = name, .type = Type::any});
+  return schema;
+}
+
+Intake take(const Schema& source, const Names& names) {
+  Intake intake{.sources = source.indexes_of(names)};
+  for (size_t i = 0; i < names.size(); ++i) {
+    Column column = source[intake.sources[i]];
+    column.name = names[i];
+    intake.schema.add(std::move(column));
+  }
+  return intake;
+}
+
+std::string listed(const Names& names) {
+  Names quoted;
+  for (const std::string& name : names) quoted.push_back(quoted_value(name));
+  return fmt::format("{} {}", names.size() == 1 ? "the column" : "the columns", printable(join(quoted), 400));
+}
+
+void refuse_vanished(const job::Job& job, const Schema& source, const Names& known) {
+  Names vanished = known;
+  std::erase_if(vanished, [&](const std::string& name) { return source.find(name).has_value(); });
+  if (vanished.empty()) return;
+  fail("the source no longer has {}. If that is meant, run `sluice resync {} --adopt-columns`.", listed(vanished),
+       job.name);
+}
+
+/// Moves from `optional` to `taken` the columns that the job cannot be bound without, which are those that it names.
+void take_needed(const job::Job& job, const Schema& source, const expr::Context& context, Names& taken,
+                 Names& optional) {
+  const auto binds_with = [&](const Names& extra) {
+    Names names = taken;
+    names.insert(names.end(), extra.begin(), extra.end());
+    try {
+      const Flow flow(job, take(source, names), context);
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  if (optional.empty() || binds_with({})) return;
+  Names needed = optional;
+  for (const std::string& name : optional) {
+    Names fewer = needed;
+    std::erase(fewer, name);
+    if (binds_with(fewer)) needed = fewer;
+  }
+  for (const std::string& name : needed) std::erase(optional, taken.emplace_back(name));
+}
+
+}  // namespace
+
+Intake choose_intake(const job::Job& job, const Schema& source, store::ExtractMemory& memory,
+                     const expr::Context& context, Journal& journal) {
+  if (source.empty()) {
+    if (memory.columns.empty())
+      fail("the source has no records, so its columns are not known. List them in `columns`.");
+    return take(schema_of(memory.columns), memory.columns);
+  }
+
+  const bool edited = memory.definition != job.extract.definition;
+  if (!edited) refuse_vanished(job, source, memory.columns);
+  const Schema known = schema_of(memory.columns);
+  const Schema refused_before = schema_of(memory.left_out);
+  Names taken = edited ? Names{} : memory.columns;
+  Names left_out;
+  for (const Column& column : source) {
+    if (edited && !refused_before.find(column.name)) {
+      taken.push_back(column.name);
+    } else if (!known.find(column.name)) {
+      left_out.push_back(column.name);
+    }
+  }
+  take_needed(job, source, context, taken, left_out);
+  if (!left_out.empty()) {
+    journal.warn(
+        fmt::format("left out {}, which the source did not have at first. To take a column, name it in the job, "
+                    "or run `sluice resync {} --adopt-columns`.",
+                    listed(left_out), job.name),
+        job.extract.agent);
+  }
+  memory = {job.extract.definition, taken, left_out, memory.checkpoint};
+  return take(source, taken);
+}
+
+}  // namespace sluice::run

@@ -1,0 +1,184 @@
+#include "run/pipeline.h"
+
+#include "base/text.h"
+#include "run/deliver.h"
+#include "run/guard.h"
+#include "run/session.h"
+
+namespace sluice::run {
+namespace {
+
+using store::Status;
+
+void require_enabled(const job::Job& job) {
+  if (!job.enabled) fail<UsageError>("job \"{}\" has enabled = false.", job.name);
+  if (job.enabled_loads().empty()) fail<UsageError>("every load of job \"{}\" has enabled = false.", job.name);
+}
+
+void record_receipt(store::LoadRecord& record, const diff::ChangeSet& changes, const Receipt& receipt) {
+  const diff::Outcomes& outcomes = receipt.outcomes;
+  set_counts(record, changes.count(outcomes.accepted - receipt.released));
+  record.released = receipt.released.count();
+  record.rejected = outcomes.rejected.count();
+  record.in_doubt = outcomes.unknown.count();
+  record.error = receipt.error;
+  record.status = record.rejected + record.in_doubt == 0 ? Status::loaded : Status::partial;
+  if (!record.error.empty()) record.status = Status::failed;
+}
+
+void report_load(Journal& journal, const store::LoadRecord& record, const std::string& agent,
+                 std::span<const std::string> reasons) {
+  const std::string label = fmt::format("load \"{}\"", record.name);
+  if (record.status == Status::failed) return journal.error(fmt::format("{} failed: {}", label, record.error), agent);
+  journal.warn_of_each(record.rejected + record.in_doubt, "not accepted by " + label, agent, [&](size_t i) {
+    return fmt::format("{}: {}", label, i < reasons.size() ? reasons[i] : "one more record was not accepted");
+  });
+  journal.info(fmt::format("{}: {} inserted, {} updated, {} deleted, {} rejected", label, record.inserted,
+                           record.updated, record.deleted, record.rejected),
+               agent);
+}
+
+void load_one(const Environment& environment, Session& session, const job::Job& job, size_t index, StagedLoad& staged) {
+  store::LoadRecord& record = session.run().loads[index];
+  if (record.status == Status::failed) return report_load(session.journal(), record, staged.load->agent, {});
+  const Receipt receipt = deliver({.environment = environment,
+                                   .blobs = session.blobs(),
+                                   .staged = staged,
+                                   .baseline = *store::find_load(session.baselines(), record.name),
+                                   .request = {.run = info_of(session.run(), job),
+                                               .load = record.name,
+                                               .lease = std::chrono::ceil<std::chrono::seconds>(environment.lease),
+                                               .check_lease = [&] { session.lease().check(); }},
+                                   .on_sending = [&] { session.start_sending(record.name); }});
+  record_receipt(record, staged.changes, receipt);
+  report_load(session.journal(), record, staged.load->agent, receipt.reasons);
+  session.settle(index, diff::advance(session.blobs(), std::move(staged.baseline), staged.changes, receipt.outcomes),
+                 staged.changes);
+}
+
+void load_all(const Environment& environment, Session& session, const job::Job& job, std::span<StagedLoad> staged) {
+  session.clear(job, staged);
+  for (size_t index = 0; index < staged.size(); ++index) load_one(environment, session, job, index, staged[index]);
+  store::RunRecord& run = session.run();
+  const Status status = overall_status(run);
+  if (status == Status::failed) run.error = run.loads.front().error;
+  session.finish(status);
+}
+
+/// Reads a held load back, once it is sure to go where, and from what, it was reviewed for.
+StagedLoad thaw(Session& session, const job::Job& job, const store::LoadRecord& record) {
+  const auto refuse = [&](std::string_view why) {
+    fail("the held changes cannot be loaded, because load \"{}\" {}. Run `sluice rollback {}`, then run the job again.",
+         record.name, why, job.name);
+  };
+  const job::Load* load = job.find_load(record.name);
+  if (load == nullptr || !load->enabled) refuse("has been removed or disabled");
+  if (record.place.empty()) refuse("had no known place when they were found (" + record.error + ")");
+  if (load->destination->place() != record.place) refuse("now writes to another place");
+
+  StagedLoad staged{.load = load, .changes = diff::ChangeSet::load(session.blobs(), record.change_set)};
+  Layout& layout = staged.changes.layout;
+  job.mark_sensitive(layout.schema);
+  if (load->destination->traits().ignores_deletes && record.deleted > 0) refuse("now ignores deletes");
+  const store::BaselineRecord* baseline = store::find_load(session.baselines(), record.name);
+  if ((baseline == nullptr ? 0 : baseline->manifest) != record.manifest ||
+      starts_afresh(baseline, record.place, layout.schema.project(layout.key).names()) != record.first_load) {
+    refuse("has had its baseline moved");
+  }
+  if (!record.first_load) staged.baseline = diff::Baseline::load(session.blobs(), record.manifest);
+  return staged;
+}
+
+void record_decision(Session& session, std::string_view verb, const Decision& decision) {
+  store::RunRecord& run = session.run();
+  run.decided_by = presentable(decision.by);
+  run.decision_reason = presentable(decision.reason);
+  session.journal().info(fmt::format("run {} {} by {}{}{}", run.id, verb, decision.by,
+                                     decision.reason.empty() ? "" : ": ", decision.reason));
+}
+
+}  // namespace
+
+Result run_job(const Environment& environment, const job::Job& job, const Options& options) {
+  require_enabled(job);
+  Session session(environment, job.name);
+  return session.perform([&] {
+    session.begin(options.resend ? "resync" : "run");
+    store::RunRecord& run = session.run();
+    if (run.status == Status::blocked) return;
+
+    const Staging staging{environment, job, options, session.baselines(), session.blobs(), session.journal(), run};
+    std::vector<StagedLoad> staged = stage_changes(staging);
+    session.journal().info("extracted " + counted(run.extracted, "record"), job.extract.agent);
+    guard_changes(staging, staged);
+    if (run.trips.empty()) return load_all(environment, session, job, staged);
+
+    for (const store::Trip& trip : run.trips) {
+      session.journal().record(log::Level::error, fmt::format("held at load \"{}\": {}", trip.load, trip.message),
+                               job.find_load(trip.load)->agent);
+    }
+    session.hold(staged);
+  });
+}
+
+Result plan_job(const Environment& environment, const job::Job& job, store::Blobs& scratch) {
+  const store::JobState state = environment.store.get(store::find_job, job.name);
+  const auto baselines = environment.store.get(store::baselines_of_job, job.name);
+  Journal journal(job.name);
+  store::RunRecord run{.job = job.name,
+                       .command = "plan",
+                       .status = Status::planned,
+                       .started = environment.clock(),
+                       .blocked_by = state.held_run,
+                       .extract = state.extract};
+  try {
+    const Options options;
+    const Staging staging{environment, job, options, baselines, scratch, journal, run};
+    guard_changes(staging, stage_changes(staging));
+  } catch (const Error& error) {
+    run.status = Status::failed;
+    run.error = presentable(error.what());
+    journal.error(run.error);
+  }
+  for (store::LoadRecord& load : run.loads) {
+    load.status = Status::planned;
+    if (load.first_load)
+      journal.warn(fmt::format("load \"{}\" has no baseline, so every record is an insert", load.name));
+    if (!load.error.empty())
+      journal.warn(fmt::format("cannot tell where load \"{}\" writes: {}", load.name, std::exchange(load.error, "")));
+  }
+  run.finished = environment.clock();
+  return {run, journal.warnings()};
+}
+
+store::RunRecord held_run(store::Database& store, const std::string& job, int64_t expected) {
+  const int64_t held = store.get(store::find_job, job).held_run;
+  if (held == 0) fail("job \"{}\" is not held.", job);
+  if (expected != 0 && held != expected)
+    fail("job \"{}\" is held by run {}, not run {}. Review that one first.", job, held, expected);
+  return store.get(store::find_run, held).value();
+}
+
+Result approve(const Environment& environment, const job::Job& job, const Decision& decision) {
+  require_enabled(job);
+  Session session(environment, job.name);
+  session.resume(held_run(environment.store, job.name, decision.run));
+  std::vector<StagedLoad> staged;
+  for (const store::LoadRecord& record : session.run().loads) staged.push_back(thaw(session, job, record));
+  return session.perform([&] {
+    record_decision(session, "approved", decision);
+    load_all(environment, session, job, staged);
+  });
+}
+
+Result roll_back(const Environment& environment, const std::string& job, const Decision& decision) {
+  Session session(environment, job);
+  session.resume(held_run(environment.store, job, decision.run));
+  return session.perform([&] {
+    record_decision(session, "rolled back", decision);
+    for (store::LoadRecord& load : session.run().loads) load.status = Status::rolled_back;
+    session.finish(Status::rolled_back);
+  });
+}
+
+}  // namespace sluice::run

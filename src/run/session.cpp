@@ -1,0 +1,252 @@
+#include "run/session.h"
+
+#include <algorithm>
+
+#include "base/random.h"
+#include "diff/fold.h"
+#include "run/guard.h"
+
+namespace sluice::run {
+namespace {
+
+using store::Fenced;
+using store::Status;
+
+std::vector<store::BlobId> blobs_of(const diff::Baseline& baseline, store::BlobId manifest) {
+  std::vector<store::BlobId> blobs = diff::blobs_of(baseline.segments);
+  blobs.push_back(manifest);
+  return blobs;
+}
+
+void mark_failed(store::LoadRecord& load, const std::string& error) {
+  load.status = Status::failed;
+  load.error = error;
+  set_counts(load, {});
+}
+
+}  // namespace
+
+Session::Session(const Environment& environment, const std::string& job)
+    : environment_(environment),
+      lease_(environment.store, store::job_lease_name(job), environment.lease),
+      blobs_(lease_),
+      journal_(job),
+      state_{.name = job} {
+  recover("its process ended before the run did");
+}
+
+void Session::commit(const std::function<void(const Fenced&)>& action) {
+  blobs_.commit([&](const Fenced& transaction) {
+    action(transaction);
+    store::append_log(transaction, journal_.unsaved());
+  });
+  journal_.mark_saved();
+}
+
+Result Session::perform(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    const std::string cause =
+        presentable(dynamic_cast<const std::bad_alloc*>(&error) == nullptr ? error.what() : "out of memory");
+    store::RunRecord attempt = run_;
+    attempt.status = Status::failed;
+    attempt.error = cause;
+    attempt.loads.clear();
+    try {
+      // The store knows best how far the run got: a commit that seemed to fail may have gone through.
+      recover(cause);
+      const auto stored = environment_.store.get(store::find_run, attempt.id == 0 ? state_.last_run : attempt.id);
+      if (stored && stored->nonce == attempt.nonce) attempt = *stored;
+      if (attempt.error != cause) journal_.error(cause);
+    } catch (const std::exception& next) {
+      journal_.error(cause);
+      if (cause != next.what())
+        journal_.error(fmt::format("the next run will tidy up, as this one cannot: {}", next.what()));
+    }
+    run_ = attempt;
+  }
+  return {run_, journal_.warnings()};
+}
+
+void Session::recover(const std::string& cause) {
+  blobs_.discard();
+  const uint64_t extracted = run_.extracted;
+  state_ = environment_.store.get(store::find_job, state_.name);
+  baselines_ = environment_.store.get(store::baselines_of_job, state_.name);
+  if (state_.open_run == 0) return;
+
+  const auto open = environment_.store.get(store::find_run, state_.open_run);
+  if (!open) fail("the store is damaged: run {} is missing. Restore the store from a backup.", state_.open_run);
+  run_ = *open;
+  run_.error = cause;
+  run_.extracted = std::max(run_.extracted, extracted);
+  journal_.set_run(run_.id);
+  journal_.error(fmt::format("run {} failed: {}", run_.id, cause));
+  for (size_t index = 0; index < run_.loads.size(); ++index) {
+    store::LoadRecord& load = run_.loads[index];
+    if (load.status != Status::running) continue;
+    const store::BaselineRecord& baseline = baseline_of(load.name);
+    load.in_doubt = baseline.sending ? load.inserted + load.updated + load.deleted : 0;
+    mark_failed(load, cause);
+    settle(index, current_baseline(blobs_, baseline), diff::ChangeSet::load(blobs_, baseline.pending));
+  }
+  finish(run_.loads.empty() ? Status::failed : overall_status(run_));
+}
+
+void Session::begin(const std::string& command) {
+  run_ = {.job = state_.name,
+          .nonce = random_suffix(),
+          .command = command,
+          .started = environment_.clock(),
+          .blocked_by = state_.held_run,
+          .extract = state_.extract};
+  if (run_.blocked_by != 0) {
+    run_.status = Status::blocked;
+    run_.finished = run_.started;
+    run_.trips = environment_.store.get(store::find_run, run_.blocked_by).value().trips;
+  }
+  commit([&](const Fenced& transaction) {
+    state_.last_run = store::save_run(transaction, run_);
+    state_.open_run = run_.blocked_by == 0 ? state_.last_run : 0;
+    store::save_job(transaction, state_);
+  });
+  run_.id = state_.last_run;
+  journal_.set_run(run_.id);
+}
+
+void Session::resume(store::RunRecord held) {
+  run_ = std::move(held);
+  journal_.set_run(run_.id);
+}
+
+void Session::keep_change_sets(const Fenced& transaction, std::span<const StagedLoad> staged) const {
+  std::vector<store::BlobId> blobs;
+  for (size_t i = 0; i < staged.size(); ++i) {
+    std::ranges::copy(diff::blobs_of(staged[i].changes.segments), std::back_inserter(blobs));
+    blobs.push_back(run_.loads[i].change_set);
+  }
+  store::hold_blobs(transaction, fmt::format("run {}", run_.id), blobs);
+}
+
+void Session::hold(std::span<const StagedLoad> staged) {
+  run_.status = Status::held;
+  run_.finished = environment_.clock();
+  for (store::LoadRecord& load : run_.loads) load.status = Status::held;
+  state_.held_run = run_.id;
+  state_.open_run = 0;
+  commit([&](const Fenced& transaction) {
+    keep_change_sets(transaction, staged);
+    store::save_run(transaction, run_);
+    store::save_job(transaction, state_);
+    blobs_.drop_drafts(transaction);
+  });
+}
+
+store::BaselineRecord& Session::baseline_of(const std::string& load) {
+  const auto found = std::ranges::find(baselines_, load, &store::BaselineRecord::load);
+  if (found != baselines_.end()) return *found;
+  return baselines_.emplace_back(store::BaselineRecord{.job = state_.name, .load = load, .id = random_id()});
+}
+
+void Session::clear(const job::Job& job, std::span<const StagedLoad> staged) {
+  const bool approved = state_.held_run != 0;
+  std::vector<store::BaselineRecord> cleared;
+  for (size_t i = 0; i < staged.size(); ++i) {
+    store::LoadRecord& load = run_.loads[i];
+    load.status = Status::running;
+    if (!load.error.empty()) {
+      mark_failed(load, load.error);
+      continue;
+    }
+    store::BaselineRecord& baseline = baseline_of(load.name);
+    const diff::ChangeSet& changes = staged[i].changes;
+    if (load.first_load) {
+      baseline = {baseline.job, baseline.load, baseline.id, load.place,
+                  changes.layout.schema.project(changes.layout.key).names()};
+      // With a manifest, though empty, the approval is remembered even if nothing arrives.
+      if (approved) baseline.manifest = diff::Baseline{}.save(blobs_);
+    }
+    baseline.pending = load.change_set;
+    baseline.today = day_count(baseline, approved ? environment_.clock() : run_.started, job.timezone);
+    if (!approved && !load.first_load) {
+      baseline.today.deletes += changes.fresh.deletes;
+      baseline.today.changes += changes.fresh.total();
+    }
+    cleared.push_back(baseline);
+  }
+
+  run_.status = Status::running;
+  run_.finished = {};
+  state_ = {state_.name,
+            0,
+            run_.id,
+            state_.last_run,
+            {run_.extract.definition, run_.extract.columns, run_.extract.left_out, state_.extract.checkpoint}};
+  commit([&](const Fenced& transaction) {
+    keep_change_sets(transaction, staged);
+    for (const store::BaselineRecord& baseline : cleared) {
+      store::save_baseline(transaction, baseline);
+      if (baseline.records == 0) store::hold_blobs(transaction, baseline.blob_holder(), {&baseline.manifest, 1});
+    }
+    store::save_run(transaction, run_);
+    store::save_job(transaction, state_);
+  });
+}
+
+void Session::start_sending(const std::string& load) {
+  store::BaselineRecord& baseline = baseline_of(load);
+  baseline.sending = true;
+  commit([&](const Fenced& transaction) { store::save_baseline(transaction, baseline); });
+}
+
+void Session::settle(size_t index, diff::Baseline next, const diff::ChangeSet& changes) {
+  const store::LoadRecord& load = run_.loads[index];
+  store::BaselineRecord baseline = baseline_of(load.name);
+  // A first attempt that got nothing in leaves no baseline, so the next is a first attempt too.
+  const bool void_attempt = baseline.manifest == 0 && next.records() == 0 && load.status != Status::loaded;
+  std::vector<store::BlobId> kept;
+  if (!void_attempt) {
+    // The version before is kept too, for a plan or a neighbouring load that is reading it just now.
+    kept = blobs_of(diff::Baseline::load(blobs_, baseline.manifest), baseline.manifest);
+    diff::fold(blobs_, next, diff::RowCodec(changes.layout.schema), environment_.threads);
+    baseline.manifest = next.save(blobs_);
+    std::ranges::copy(blobs_of(next, baseline.manifest), std::back_inserter(kept));
+  }
+  baseline.records = next.records();
+  baseline.pending = 0;
+  baseline.sending = false;
+  if (baseline.today.opening == 0) baseline.today.opening = baseline.records;
+
+  commit([&](const Fenced& transaction) {
+    store::hold_blobs(transaction, baseline.blob_holder(), kept);
+    void_attempt ? store::remove_baseline(transaction, baseline) : store::save_baseline(transaction, baseline);
+    store::save_load(transaction, run_, index);
+  });
+  baseline_of(load.name) = baseline;
+  if (void_attempt)
+    std::erase_if(baselines_, [&](const store::BaselineRecord& other) { return other.id == baseline.id; });
+}
+
+void Session::finish(Status status) {
+  run_.status = status;
+  run_.finished = environment_.clock();
+  state_.held_run = state_.open_run = 0;
+  // A source resumes from its checkpoint, so that moves only when nothing before it is still owed.
+  if (status == Status::loaded) state_.extract.checkpoint = run_.extract.checkpoint;
+  commit([&](const Fenced& transaction) {
+    store::save_run(transaction, run_);
+    store::save_job(transaction, state_);
+    blobs_.drop_drafts(transaction);
+  });
+}
+
+Status overall_status(const store::RunRecord& run) {
+  const auto all_are = [&](Status status) {
+    return std::ranges::all_of(run.loads, [&](const store::LoadRecord& load) { return load.status == status; });
+  };
+  if (all_are(Status::loaded)) return Status::loaded;
+  return all_are(Status::failed) ? Status::failed : Status::partial;
+}
+
+}  // namespace sluice::run

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "run/stage.h"
+
+namespace sluice::run {
+
+/// One job under its lease, and each step of a run's life as one transaction:
+///
+///     begin ─┬─ clear ─ (start_sending ─ settle)* ─ finish
+///            └─ hold ─┬─ clear …
+///                     └─ finish
+///
+/// Whatever is cut short between two steps, `recover` completes from the store alone.
+class Session {
+ public:
+  /// Takes the lease, and recovers from whatever the last holder left.
+  Session(const Environment& environment, const std::string& job);
+
+  /// Runs `work`. If that throws, the run is recorded as failed, as far as the store allows.
+  Result perform(const std::function<void()>& work);
+
+  /// Records a new run. It is `blocked`, and already finished, if the job is held.
+  void begin(const std::string& command);
+  /// Makes the held run the current one.
+  void resume(store::RunRecord held);
+
+  void hold(std::span<const StagedLoad> staged);
+
+  /// Commits the job to loading these changes, and releases any hold. Loads that have an error are left out.
+  void clear(const job::Job& job, std::span<const StagedLoad> staged);
+
+  void start_sending(const std::string& load);
+
+  /// Replaces a load's baseline with `next`, and saves its record in the run.
+  void settle(size_t index, diff::Baseline next, const diff::ChangeSet& changes);
+
+  void finish(store::Status status);
+
+  [[nodiscard]] store::RunRecord& run() { return run_; }
+  [[nodiscard]] const store::JobState& state() const { return state_; }
+  [[nodiscard]] const std::vector<store::BaselineRecord>& baselines() const { return baselines_; }
+  [[nodiscard]] store::StoredBlobs& blobs() { return blobs_; }
+  [[nodiscard]] store::Lease& lease() { return lease_; }
+  [[nodiscard]] Journal& journal() { return journal_; }
+
+ private:
+  void commit(const std::function<void(const store::Fenced&)>& action);
+  void keep_change_sets(const store::Fenced& transaction, std::span<const StagedLoad> staged) const;
+  store::BaselineRecord& baseline_of(const std::string& load);
+  void recover(const std::string& cause);
+
+  const Environment& environment_;
+  store::Lease lease_;
+  store::StoredBlobs blobs_;
+  Journal journal_;
+  store::JobState state_;
+  std::vector<store::BaselineRecord> baselines_;
+  store::RunRecord run_;
+};
+
+/// The status of a run whose loads have all ended.
+store::Status overall_status(const store::RunRecord& run);
+
+}  // namespace sluice::run

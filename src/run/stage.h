@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "diff/baseline.h"
+#include "run/environment.h"
+#include "run/journal.h"
+#include "store/baselines.h"
+
+namespace sluice::run {
+
+/// One load's frozen changes, with the baseline that they start from. It matches an entry of `RunRecord::loads`.
+struct StagedLoad {
+  const job::Load* load = nullptr;
+  diff::Baseline baseline;
+  diff::ChangeSet changes;
+};
+
+inline void set_counts(store::LoadRecord& record, const diff::Counts& counts) {
+  record.inserted = counts.inserts;
+  record.updated = counts.updates;
+  record.deleted = counts.deletes;
+}
+
+/// Whether a load with this place and key has no use for `baseline`, which may be null. An unknown place is let pass.
+bool starts_afresh(const store::BaselineRecord* baseline, const std::string& place,
+                   const std::vector<std::string>& key);
+
+/// A stored baseline, with the outcome of any load that was cut short taken as unknown.
+diff::Baseline current_baseline(const store::Blobs& blobs, const store::BaselineRecord& record);
+
+/// The first half of every run and plan: what it reads from, and what it fills in.
+struct Staging {
+  const Environment& environment;
+  const job::Job& job;
+  const Options& options;
+  const std::vector<store::BaselineRecord>& baselines;
+  store::Blobs& blobs;
+  Journal& journal;
+  /// Comes with the job's memory in `extract`. Gets its count of records and its `loads`.
+  store::RunRecord& run;
+};
+
+/// Extracts, and writes a change set for each enabled load. Throws unless the extract was whole.
+std::vector<StagedLoad> stage_changes(const Staging& staging);
+
+}  // namespace sluice::run

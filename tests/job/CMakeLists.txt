@@ -1,0 +1,1 @@
+sluice_test(job LINKS sluice_job)

@@ -1,0 +1,1 @@
+sluice_test(run LINKS sluice_run test_store LABELS mysql)

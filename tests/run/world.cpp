@@ -1,0 +1,207 @@
+#include "world.h"
+
+#include "base/log.h"
+#include "store/open.h"
+
+namespace sluice::test {
+namespace {
+
+using connectors::Destination;
+
+class FaultyConnection final : public sql::Connection {
+ public:
+  FaultyConnection(std::unique_ptr<sql::Connection> inner, Faults& faults)
+      : inner_(std::move(inner)), faults_(faults) {}
+
+  [[nodiscard]] sql::Dialect dialect() const override { return inner_->dialect(); }
+  uint64_t execute(std::string_view statement, sql::Params params) override {
+    uint64_t rows = 0;
+    faults_.perform([&] { rows = inner_->execute(statement, params); });
+    return rows;
+  }
+  std::unique_ptr<sql::Rows> query(std::string_view statement, sql::Params params) override {
+    std::unique_ptr<sql::Rows> rows;
+    faults_.perform([&] { rows = inner_->query(statement, params); });
+    return rows;
+  }
+  int64_t last_insert_id() override { return inner_->last_insert_id(); }
+  void begin() override {
+    faults_.perform([&] { inner_->begin(); });
+  }
+  void commit() override {
+    faults_.perform([&] { inner_->commit(); });
+  }
+  void rollback() override { inner_->rollback(); }
+  [[nodiscard]] size_t statement_limit() const override { return inner_->statement_limit(); }
+
+ private:
+  std::unique_ptr<sql::Connection> inner_;
+  Faults& faults_;
+};
+
+class FaultySink final : public Sink {
+ public:
+  FaultySink(std::unique_ptr<Sink> inner, Faults& faults) : inner_(std::move(inner)), faults_(faults) {}
+
+  Delivery upsert(const Changes& changes) override { return wrap(inner_->upsert(changes)); }
+  Delivery remove(const Changes& changes) override { return wrap(inner_->remove(changes)); }
+  void commit() override {
+    faults_.perform([&] { inner_->commit(); });
+  }
+
+ private:
+  Delivery wrap(const Delivery& delivery) {
+    return [this, delivery] {
+      std::vector<Verdict> verdicts;
+      faults_.perform([&] { verdicts = delivery(); });
+      return verdicts;
+    };
+  }
+
+  std::unique_ptr<Sink> inner_;
+  Faults& faults_;
+};
+
+class FaultyDestination final : public Destination {
+ public:
+  FaultyDestination(std::shared_ptr<const Destination> inner, Faults& faults)
+      : inner_(std::move(inner)), faults_(faults) {}
+
+  [[nodiscard]] connectors::Traits traits() const override { return inner_->traits(); }
+  [[nodiscard]] std::string place() const override { return inner_->place(); }
+  [[nodiscard]] std::unique_ptr<Sink> open(const connectors::LoadRequest& request) const override {
+    std::unique_ptr<Sink> sink;
+    faults_.perform([&] { sink = inner_->open(request); });
+    return std::make_unique<FaultySink>(std::move(sink), faults_);
+  }
+
+ private:
+  std::shared_ptr<const Destination> inner_;
+  Faults& faults_;
+};
+
+class DirectorySink final : public Sink {
+ public:
+  explicit DirectorySink(Directory& directory) : directory_(directory) {}
+
+  Delivery upsert(const Changes& changes) override {
+    return [this, &changes] { return apply(changes); };
+  }
+  Delivery remove(const Changes& changes) override { return upsert(changes); }
+  void commit() override {}
+
+ private:
+  std::vector<Verdict> apply(const Changes& changes) {
+    std::vector<Verdict> verdicts;
+    for (uint32_t row = 0; row < changes.size(); ++row) {
+      const std::string id(changes.records().at(row, 0).view());
+      ++directory_.writes;
+      if (directory_.refused.contains(id)) {
+        verdicts.push_back({row, Outcome::rejected, "not today"});
+      } else if (changes.ops[row] == Op::remove) {
+        directory_.people.erase(id);
+      } else {
+        directory_.people[id] = changes.after.at(row, 1).view();
+      }
+    }
+    return verdicts;
+  }
+
+  Directory& directory_;
+};
+
+class DirectoryDestination final : public Destination {
+ public:
+  explicit DirectoryDestination(Directory& directory) : directory_(directory) {}
+
+  [[nodiscard]] connectors::Traits traits() const override { return {.table = true}; }
+  [[nodiscard]] std::string place() const override { return "memory"; }
+  [[nodiscard]] std::unique_ptr<Sink> open(const connectors::LoadRequest& /*request*/) const override {
+    if (directory_.down) fail("the directory is down");
+    return std::make_unique<DirectorySink>(directory_);
+  }
+
+ private:
+  Directory& directory_;
+};
+
+constexpr std::string_view config = R"(
+[agents.files]
+type = "files"
+[jobs.people]
+key = ["id"]
+timezone = "America/Chicago"
+extract = { agent = "files", path = "people.csv" }
+[[jobs.people.loads]]
+name = "directory"
+agent = "files"
+path = "replaced-by-the-directory.csv"
+)";
+
+}  // namespace
+
+People make_people(int first, int end) {
+  People people;
+  for (int id = first; id < end; ++id) people[std::to_string(id)] = "name" + std::to_string(id);
+  return people;
+}
+
+void Faults::arm(const Plan& plan) {
+  plan_ = plan;
+  count_ = 0;
+}
+
+void Faults::perform(const std::function<void()>& operation) {
+  const int number = ++count_;
+  const bool strikes = plan_.operation != 0 && (number == plan_.operation || (plan_.crash && number > plan_.operation));
+  if (!strikes || (plan_.after && number == plan_.operation)) operation();
+  if (strikes) throw sql::SqlError(sql::SqlError::Cause::disconnected, "injected fault");
+}
+
+World::World(sql::Dialect dialect, const std::string& more_toml)
+    : store(dialect), database_([this, connect = store::connector(store.url())] {
+        return std::make_unique<FaultyConnection>(connect(), faults_);
+      }) {
+  log::set_threshold(log::Level::error);
+  store.database();
+  folder.write("config.toml", std::string(config) + more_toml);
+  catalog_ = job::Catalog::read(folder.path());
+  job().loads.front().destination = std::make_shared<DirectoryDestination>(directory);
+  for (job::Load& load : job().loads) load.destination = std::make_shared<FaultyDestination>(load.destination, faults_);
+}
+
+void World::reset() {
+  store.wipe();
+  directory = {};
+}
+
+void World::feed(const People& people) const {
+  std::string text = "id,name\n";
+  for (const auto& [id, name] : people) text += fmt::format("{},{}\n", id, name);
+  folder.write("people.csv", text);
+}
+
+run::Environment World::environment() {
+  return {.store = database_, .catalog = catalog_, .threads = 1, .clock = [this] { return time; }};
+}
+
+store::RunRecord World::run(const run::Options& options) { return run::run_job(environment(), job(), options).run; }
+
+store::RunRecord World::approve() { return run::approve(environment(), job(), {.by = "test"}).run; }
+
+store::RunRecord World::roll_back() { return run::roll_back(environment(), "people", {.by = "test"}).run; }
+
+bool World::under_fault(const Faults::Plan& plan, const std::function<void()>& action) {
+  faults_.arm(plan);
+  try {
+    action();
+  } catch (const Error& error) {
+    EXPECT_TRUE(faults_.has_struck()) << error.what();
+  }
+  const bool struck = faults_.has_struck();
+  faults_.arm({});
+  store.expire_leases();
+  return struck;
+}
+
+}  // namespace sluice::test
