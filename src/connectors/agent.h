@@ -49,6 +49,8 @@ struct LoadRequest {
   RunInfo run;
   std::string load;
   Layout layout;
+  /// The destination should hold records that this load will not send. If it has gone, making it anew would hide that.
+  bool builds_on_records = false;
 
   /// A worker that is silent for this long has lost the job, so nothing of its own may outlast it at the destination.
   std::chrono::seconds lease{15};

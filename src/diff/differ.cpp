@@ -30,7 +30,11 @@ Differ::Differ(store::Blobs& blobs, const Baseline& baseline, const Layout& layo
       index_(std::in_place, blobs, baseline.segments, options_.threads),
       inserts_(blobs, hasher_.codec(), Op::insert),
       updates_(std::in_place),
-      duplicates_(options_.on_duplicate) {}
+      duplicates_(options_.on_duplicate) {
+  for (const uint32_t position : index_->find(options_.doubted_keys)) {
+    if (position != KeyIndex::absent) in_doubt_.add(position);
+  }
+}
 
 Finish Differ::compare(const Batch& batch) {
   auto [entries, encoded] = hasher_.hash(batch);

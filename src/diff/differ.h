@@ -20,6 +20,8 @@ struct DiffOptions {
   bool ignore_deletes = false;
   /// Treat every record of the baseline as in doubt.
   bool resend = false;
+  /// Keys to treat so in any case.
+  std::vector<Entry> doubted_keys;
   unsigned threads = 1;
   /// Names a line of the source, for messages.
   std::function<std::string(uint32_t line)> locate;
@@ -53,7 +55,7 @@ class Differ {
   const Layout layout_;
   const DiffOptions options_;
   const Hasher hasher_;
-  const Bitmap in_doubt_;
+  Bitmap in_doubt_;
   std::optional<KeyIndex> index_;
 
   SegmentWriter inserts_;

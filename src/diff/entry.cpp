@@ -6,17 +6,14 @@
 #include "base/hash.h"
 #include "base/secret.h"
 #include "base/text.h"
+#include "record/number_text.h"
 #include "record/source.h"
 
 namespace sluice::diff {
 namespace {
 
 Value without_trailing_zeros(Value value) {
-  if (value.kind != Kind::number || value.data[value.size - 1] != '0') return value;
-  if (value.view().find('.') == std::string_view::npos) return value;
-  while (value.data[value.size - 1] == '0') --value.size;
-  if (value.data[value.size - 1] == '.') --value.size;
-  return value;
+  return value.kind == Kind::number ? Value::of(Kind::number, shortest_decimal(value.view())) : value;
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ Datum to_number(Call& call) {
 
 Datum to_integer(Call& call) {
   if (call.arguments[0].form == Form::integer) return call.arguments[0];
-  if (const auto integer = parse_integer(decimal::shortest(call.text(0)))) return Datum::of(*integer);
+  if (const auto integer = parse_integer(shortest_decimal(call.text(0)))) return Datum::of(*integer);
   fail("a whole number of at most 18 digits is needed, not {}", call.show(call.text(0)));
 }
 

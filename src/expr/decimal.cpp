@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "record/number_text.h"
 
 namespace sluice::expr::decimal {
 namespace {
@@ -76,17 +77,9 @@ void check_divisor(std::string_view divisor) {
 
 }  // namespace
 
-std::string_view shortest(std::string_view number) {
-  if (number.find('.') != std::string_view::npos) {
-    number = number.substr(0, number.find_last_not_of('0') + 1);
-    if (number.ends_with('.')) number.remove_suffix(1);
-  }
-  return number == "-0" ? number.substr(1) : number;
-}
-
 int compare(std::string_view left, std::string_view right) {
-  left = shortest(left);
-  right = shortest(right);
+  left = shortest_decimal(left);
+  right = shortest_decimal(right);
   const int sign = left.starts_with('-') ? -1 : 1;
   if (left.starts_with('-') != right.starts_with('-')) return sign;
   const size_t left_whole = std::min(left.find('.'), left.size());

@@ -12,9 +12,6 @@ constexpr size_t most_digits = 2000;
 /// Negative, zero or positive.
 int compare(std::string_view left, std::string_view right);
 
-/// Without the zeros that end its fraction, so that equal numbers are equal text.
-std::string_view shortest(std::string_view number);
-
 std::string add(std::string_view left, std::string_view right);
 std::string subtract(std::string_view left, std::string_view right);
 std::string multiply(std::string_view left, std::string_view right);

@@ -77,6 +77,16 @@ void Expression::evaluate(const Batch& batch, std::span<Value> results, Arena& a
 }
 
 Selection Condition::select(const Batch& batch) {
+  if (batch.deletions.empty()) return select_true(batch);
+  Selection kept;
+  Selection others;
+  for (uint32_t row = 0; row < batch.rows(); ++row) (batch.deletions[row] != 0 ? kept : others).push_back(row);
+  for (const uint32_t place : select_true(batch.select(others))) kept.push_back(others[place]);
+  std::ranges::sort(kept);
+  return kept;
+}
+
+Selection Condition::select_true(const Batch& batch) {
   const auto results = std::make_unique_for_overwrite<Value[]>(batch.rows());
   Arena arena;
   expression_.evaluate(batch, {results.get(), batch.rows()}, arena);

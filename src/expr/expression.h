@@ -42,10 +42,13 @@ class Condition {
   Condition(const std::string& text, const Schema& schema, const Context& context)
       : expression_(text, schema, context, Expression::Use::condition) {}
 
-  /// The rows for which it is true, rather than false or NULL. It pays no heed to `Batch::deletions`.
+  /// The rows for which it is true, rather than false or NULL. A delete may carry only its key, so
+  /// each of `Batch::deletions` is chosen too.
   Selection select(const Batch& batch);
 
  private:
+  Selection select_true(const Batch& batch);
+
   Expression expression_;
 };
 

@@ -72,7 +72,7 @@ Datum inexact(Call& call, double value) {
 }
 
 Datum power(Call& call) {
-  const auto exponent = parse_integer(decimal::shortest(number(call, 1)));
+  const auto exponent = parse_integer(shortest_decimal(number(call, 1)));
   if (!exponent) return inexact(call, std::pow(approximate(call, 0), approximate(call, 1)));
   const std::string_view base = number(call, 0);
   std::string result = "1";
@@ -94,7 +94,7 @@ std::vector<Function> number_functions() {
       {"_multiply", "n*", {}, fold<multiply_small, decimal::multiply>},
       {"_divide", "n*", {}, fold<divide_small, decimal::divide>},
       {"_remainder", "n*", {}, fold<remainder_small, decimal::remainder>},
-      {"_shortest", "n", Type::text, [](Call& call) { return call.keep(decimal::shortest(number(call, 0))); }},
+      {"_shortest", "n", Type::text, [](Call& call) { return call.keep(shortest_decimal(number(call, 0))); }},
       {.name = "_and", .parameters = "ii", .result = Type::integer, .sql = "({1} & {2})"},
       {.name = "_or", .parameters = "ii", .result = Type::integer, .sql = "({1} | {2})"},
       {"mod", "nn", Type::decimal, fold<remainder_small, decimal::remainder>},

@@ -16,6 +16,15 @@ std::string_view trim_cell(std::string_view text);
 bool is_plain_integer(std::string_view text);
 bool is_plain_decimal(std::string_view text);
 
+/// A plain decimal without the zeros that end its fraction, so that equal numbers are equal text.
+inline std::string_view shortest_decimal(std::string_view number) {
+  if (number.ends_with('0') && number.find('.') != std::string_view::npos) {
+    number = number.substr(0, number.find_last_not_of('0') + 1);
+    if (number.ends_with('.')) number.remove_suffix(1);
+  }
+  return number == "-0" ? number.substr(1) : number;
+}
+
 struct NumberReading {
   /// Digits with perhaps a minus and a point: no exponent, grouping, leading zero or negative zero.
   std::string text;

@@ -5,7 +5,6 @@
 #include "diff/change_reader.h"
 #include "run/progress.h"
 #include "run/redact.h"
-#include "run/shared_place.h"
 
 namespace sluice::run {
 namespace {
@@ -50,17 +49,21 @@ class Courier {
   void open() {
     connectors::LoadRequest request = shipment_.request;
     request.layout = changes_.layout;
+    request.builds_on_records =
+        shipment_.staged.baseline.records() > (changes_.replaced | changes_.removed | changes_.lingering).count();
     request.is_wanted = [this](std::span<const Value> key) { return place_.is_wanted(key); };
     request_ = std::move(request);
     sink_ = shipment_.staged.load->destination->open(request_);
-    shipment_.on_sending();
+    Overlap overlap = traits_.table ? place_.find_overlap() : Overlap{};
+    shipment_.on_sending(overlap.overwrites);
+    receipt_.released = std::move(overlap.released);
   }
 
   void send_changes() {
     diff::ChangeReader upserts = reader(changes_.segments, changes_.upsert_numbers());
     diff::ChangeReader deletes = reader(changes_.segments, changes_.delete_numbers());
     open();
-    if (traits_.table) receipt_.released = place_.deletes_to_release();
+
     deletes.skip(receipt_.released);
 
     // Upserts go first, so that a key that was only respelt keeps its row, and children move before a parent goes.

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "run/stage.h"
+#include "run/shared_place.h"
 
 namespace sluice::run {
 
@@ -14,10 +14,10 @@ struct Shipment {
   const store::Blobs& blobs;
   const StagedLoad& staged;
   const store::BaselineRecord& baseline;
-  /// Without its layout and `is_wanted`, which are filled in.
+  /// Without what follows from the change set, which is filled in.
   connectors::LoadRequest request;
   /// Called once the sink is open, before the first record goes. It must record that changes may arrive from now on.
-  std::function<void()> on_sending;
+  std::function<void(std::span<const Overwrite>)> on_sending;
 };
 
 struct Receipt {

@@ -41,15 +41,16 @@ void report_load(Journal& journal, const store::LoadRecord& record, const std::s
 void load_one(const Environment& environment, Session& session, const job::Job& job, size_t index, StagedLoad& staged) {
   store::LoadRecord& record = session.run().loads[index];
   if (record.status == Status::failed) return report_load(session.journal(), record, staged.load->agent, {});
-  const Receipt receipt = deliver({.environment = environment,
-                                   .blobs = session.blobs(),
-                                   .staged = staged,
-                                   .baseline = *store::find_load(session.baselines(), record.name),
-                                   .request = {.run = info_of(session.run(), job),
-                                               .load = record.name,
-                                               .lease = std::chrono::ceil<std::chrono::seconds>(environment.lease),
-                                               .check_lease = [&] { session.lease().check(); }},
-                                   .on_sending = [&] { session.start_sending(record.name); }});
+  const Receipt receipt = deliver(
+      {.environment = environment,
+       .blobs = session.blobs(),
+       .staged = staged,
+       .baseline = *store::find_load(session.baselines(), record.name),
+       .request = {.run = info_of(session.run(), job),
+                   .load = record.name,
+                   .lease = std::chrono::ceil<std::chrono::seconds>(environment.lease),
+                   .check_lease = [&] { session.lease().check(); }},
+       .on_sending = [&](std::span<const Overwrite> overwrites) { session.start_sending(record.name, overwrites); }});
   record_receipt(record, staged.changes, receipt);
   report_load(session.journal(), record, staged.load->agent, receipt.reasons);
   session.settle(index, diff::advance(session.blobs(), std::move(staged.baseline), staged.changes, receipt.outcomes),

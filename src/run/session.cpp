@@ -151,7 +151,7 @@ store::BaselineRecord& Session::baseline_of(const std::string& load) {
 
 void Session::clear(const job::Job& job, std::span<const StagedLoad> staged) {
   const bool approved = state_.held_run != 0;
-  std::vector<store::BaselineRecord> cleared;
+  std::vector<std::pair<store::BaselineRecord, const StagedLoad*>> cleared;
   for (size_t i = 0; i < staged.size(); ++i) {
     store::LoadRecord& load = run_.loads[i];
     load.status = Status::running;
@@ -173,7 +173,7 @@ void Session::clear(const job::Job& job, std::span<const StagedLoad> staged) {
       baseline.today.deletes += changes.fresh.deletes;
       baseline.today.changes += changes.fresh.total();
     }
-    cleared.push_back(baseline);
+    cleared.emplace_back(baseline, &staged[i]);
   }
 
   run_.status = Status::running;
@@ -185,8 +185,10 @@ void Session::clear(const job::Job& job, std::span<const StagedLoad> staged) {
             {run_.extract.definition, run_.extract.columns, run_.extract.left_out, state_.extract.checkpoint}};
   commit([&](const Fenced& transaction) {
     keep_change_sets(transaction, staged);
-    for (const store::BaselineRecord& baseline : cleared) {
+    for (const auto& [baseline, load] : cleared) {
       store::save_baseline(transaction, baseline);
+      for (const store::BlobId list : load->overwrites)
+        store::release_blob(transaction, baseline.overwrite_holder(), list);
       if (baseline.records == 0) store::hold_blobs(transaction, baseline.blob_holder(), {&baseline.manifest, 1});
     }
     store::save_run(transaction, run_);
@@ -194,10 +196,16 @@ void Session::clear(const job::Job& job, std::span<const StagedLoad> staged) {
   });
 }
 
-void Session::start_sending(const std::string& load) {
+void Session::start_sending(const std::string& load, std::span<const Overwrite> overwrites) {
   store::BaselineRecord& baseline = baseline_of(load);
   baseline.sending = true;
-  commit([&](const Fenced& transaction) { store::save_baseline(transaction, baseline); });
+  std::vector<store::BlobId> lists;
+  for (const Overwrite& overwrite : overwrites) lists.push_back(overwrite.save(blobs_));
+  commit([&](const Fenced& transaction) {
+    store::save_baseline(transaction, baseline);
+    for (size_t i = 0; i < lists.size(); ++i)
+      store::hold_blob(transaction, overwrites[i].holder.overwrite_holder(), lists[i]);
+  });
 }
 
 void Session::settle(size_t index, diff::Baseline next, const diff::ChangeSet& changes) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "run/stage.h"
+#include "run/shared_place.h"
 
 namespace sluice::run {
 
@@ -34,7 +34,7 @@ class Session {
   /// Commits the job to loading these changes, and releases any hold. Loads that have an error are left out.
   void clear(const job::Job& job, std::span<const StagedLoad> staged);
 
-  void start_sending(const std::string& load);
+  void start_sending(const std::string& load, std::span<const Overwrite> overwrites);
 
   /// Replaces a load's baseline with `next`, and saves its record in the run.
   void settle(size_t index, diff::Baseline next, const diff::ChangeSet& changes);

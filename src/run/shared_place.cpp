@@ -6,6 +6,19 @@
 
 namespace sluice::run {
 
+store::BlobId Overwrite::save(store::Blobs& blobs) const {
+  diff::WireWriter wire;
+  wire.array(keys);
+  return wire.save(blobs);
+}
+
+std::vector<diff::Entry> read_overwrites(const store::Blobs& blobs, std::span<const store::BlobId> saved) {
+  std::vector<diff::Entry> keys;
+  for (const store::BlobId blob : saved)
+    std::ranges::copy(diff::WireReader(blobs, blob).array<diff::Entry>(), std::back_inserter(keys));
+  return keys;
+}
+
 std::vector<store::BaselineRecord> SharedPlace::neighbours() const {
   std::vector<store::BaselineRecord> others = environment_.store.get(store::baselines_at, own_.place);
   std::erase_if(others, [&](const store::BaselineRecord& other) {
@@ -15,32 +28,47 @@ std::vector<store::BaselineRecord> SharedPlace::neighbours() const {
   return others;
 }
 
-diff::KeyIndex SharedPlace::keys_of(const store::BaselineRecord& neighbour) const {
+std::vector<diff::Segment> SharedPlace::records_of(const store::BaselineRecord& neighbour) const {
   const diff::ChangeSet pending =
       neighbour.pending == 0 ? diff::ChangeSet{} : diff::ChangeSet::load(blobs_, neighbour.pending);
-  return {blobs_, diff::intended_records(diff::Baseline::load(blobs_, neighbour.manifest), pending),
-          environment_.threads};
+  return diff::intended_records(diff::Baseline::load(blobs_, neighbour.manifest), pending);
 }
 
-Bitmap SharedPlace::deletes_to_release() const {
+bool SharedPlace::shares_values(diff::Segments records) const {
+  return std::ranges::any_of(records, [&](const diff::Segment& segment) {
+    std::vector<std::string> shared;
+    std::ranges::set_intersection(segment.columns, hasher_.codec().columns(), std::back_inserter(shared));
+    return shared.size() > own_.key.size();
+  });
+}
+
+Overlap SharedPlace::find_overlap() const {
   const diff::ChangeSet& changes = staged_.changes;
-  Bitmap released;
-  if (changes.deletes().size == 0) return released;
+  const Bitmap comings_and_goings = changes.all() - Bitmap::range(changes.first_update(), changes.first_delete());
+  Overlap overlap;
+  if (comings_and_goings.empty()) return overlap;
   for (const store::BaselineRecord& neighbour : neighbours()) {
-    const diff::KeyIndex held = keys_of(neighbour);
-    diff::for_each_entry(blobs_, changes.segments, changes.delete_numbers(),
+    const std::vector<diff::Segment> records = records_of(neighbour);
+    const diff::KeyIndex held(blobs_, records, environment_.threads);
+    const bool overwrites = neighbour.job != own_.job && shares_values(records);
+    Overwrite overwrite{neighbour};
+    diff::for_each_entry(blobs_, changes.segments, overwrites ? comings_and_goings : changes.delete_numbers(),
                          [&](size_t number, const diff::Entry& entry) {
-                           if (held.has(entry)) released.add(number);
+                           if (!held.has(entry)) return;
+                           number < changes.first_delete() ? overwrite.keys.push_back(entry)
+                                                           : overlap.released.add(number);
                          });
+    if (!overwrite.keys.empty()) overlap.overwrites.push_back(std::move(overwrite));
   }
-  return released;
+  return overlap;
 }
 
 bool SharedPlace::is_wanted(std::span<const Value> key) {
   if (wanted_.empty()) {
     std::vector<diff::KeyIndex> indexes;
     indexes.emplace_back(blobs_, diff::intended_records(staged_.baseline, staged_.changes), environment_.threads);
-    for (const store::BaselineRecord& neighbour : neighbours()) indexes.push_back(keys_of(neighbour));
+    for (const store::BaselineRecord& neighbour : neighbours())
+      indexes.emplace_back(blobs_, records_of(neighbour), environment_.threads);
     wanted_ = std::move(indexes);
   }
   const diff::Entry entry = hasher_.hash_key(key);

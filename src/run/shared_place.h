@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -8,6 +7,24 @@
 #include "run/stage.h"
 
 namespace sluice::run {
+
+/// Keys that one job inserts while a load of another job holds them with some of the same columns. That load usually
+/// finds them gone from its source, as when a pupil has changed school. If it does not, it must send them again.
+struct Overwrite {
+  store::BaselineRecord holder;
+  std::vector<diff::Entry> keys;
+
+  store::BlobId save(store::Blobs& blobs) const;
+};
+
+std::vector<diff::Entry> read_overwrites(const store::Blobs& blobs, std::span<const store::BlobId> saved);
+
+/// Where a change set meets the other loads of its place.
+struct Overlap {
+  /// The numbers of the deletes whose keys another load holds.
+  Bitmap released;
+  std::vector<Overwrite> overwrites;
+};
 
 /// Which keys the loads of one place want there. Ask only while that place's sink is open, so that no other load is
 /// writing to it. A load counts from the moment its changes are cleared, so the order of loads makes no difference.
@@ -17,15 +34,15 @@ class SharedPlace {
               const StagedLoad& staged)
       : environment_(environment), blobs_(blobs), own_(own), staged_(staged), hasher_(staged.changes.layout) {}
 
-  /// The numbers of the load's deletes whose keys another configured load holds.
-  [[nodiscard]] Bitmap deletes_to_release() const;
+  [[nodiscard]] Overlap find_overlap() const;
 
   /// As `LoadRequest::is_wanted`.
   bool is_wanted(std::span<const Value> key);
 
  private:
   [[nodiscard]] std::vector<store::BaselineRecord> neighbours() const;
-  [[nodiscard]] diff::KeyIndex keys_of(const store::BaselineRecord& neighbour) const;
+  [[nodiscard]] std::vector<diff::Segment> records_of(const store::BaselineRecord& neighbour) const;
+  [[nodiscard]] bool shares_values(diff::Segments records) const;
 
   const Environment& environment_;
   const store::Blobs& blobs_;

@@ -7,6 +7,7 @@
 #include "diff/differ.h"
 #include "run/intake.h"
 #include "run/progress.h"
+#include "run/shared_place.h"
 
 namespace sluice::run {
 namespace {
@@ -26,6 +27,8 @@ std::vector<StagedLoad> find_baselines(const Staging& staging, std::vector<store
     record.first_load = starts_afresh(stored, record.place, staging.job.key);
     staged.push_back({load, record.first_load ? diff::Baseline{} : current_baseline(staging.blobs, *stored)});
     record.baseline = staged.back().baseline.records();
+    if (stored != nullptr)
+      staged.back().overwrites = staging.environment.store.get(store::held_blobs, stored->overwrite_holder());
   }
   return staged;
 }
@@ -46,6 +49,7 @@ class Comparison {
                                               .coverage = source.coverage(),
                                               .ignore_deletes = staged[i].load->destination->traits().ignores_deletes,
                                               .resend = staging.options.resend,
+                                              .doubted_keys = read_overwrites(staging.blobs, staged[i].overwrites),
                                               .threads = staging.environment.threads,
                                               .locate = [this](uint32_t line) { return source_.locate(line); }});
     }

@@ -14,6 +14,8 @@ struct StagedLoad {
   const job::Load* load = nullptr;
   diff::Baseline baseline;
   diff::ChangeSet changes;
+  /// The lists of overwritten keys that the changes make up for.
+  std::vector<store::BlobId> overwrites;
 };
 
 inline void set_counts(store::LoadRecord& record, const diff::Counts& counts) {

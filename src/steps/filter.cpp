@@ -1,6 +1,5 @@
 #include "steps/filter.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "config/settings.h"
@@ -25,21 +24,9 @@ class Filter : public Step {
 
   [[nodiscard]] const Schema& schema() const override { return schema_; }
 
-  Batch apply(const Batch& input) override {
-    return input.select(input.deletions.empty() ? condition_.select(input) : select_with_deletions(input));
-  }
+  Batch apply(const Batch& input) override { return input.select(condition_.select(input)); }
 
  private:
-  /// A delete may carry only its key, so the condition can say nothing about it.
-  Selection select_with_deletions(const Batch& input) {
-    Selection kept;
-    Selection others;
-    for (uint32_t row = 0; row < input.rows(); ++row) (input.deletions[row] != 0 ? kept : others).push_back(row);
-    for (const uint32_t place : condition_.select(input.select(others))) kept.push_back(others[place]);
-    std::ranges::sort(kept);
-    return kept;
-  }
-
   Schema schema_;
   expr::Condition condition_;
 };

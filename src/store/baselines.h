@@ -37,6 +37,8 @@ struct BaselineRecord {
   /// "job.load".
   [[nodiscard]] std::string name() const { return job + "." + load; }
   [[nodiscard]] std::string blob_holder() const { return "baseline " + std::to_string(id); }
+  /// Holds the lists of its keys that other jobs have written over. They add to it without this job's lease.
+  [[nodiscard]] std::string overwrite_holder() const { return "overwritten in " + blob_holder(); }
 };
 
 std::vector<BaselineRecord> list_baselines(sql::Connection& connection);

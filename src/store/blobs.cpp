@@ -69,10 +69,6 @@ class Assembler {
 
 std::string draft_holder(const Lease& lease) { return "draft of " + lease.name(); }
 
-void add_holder(sql::Connection& connection, const std::string& holder, BlobId blob) {
-  connection.execute("INSERT INTO sluice_blob_holders (holder, blob_id) VALUES (?, ?)", {holder, blob});
-}
-
 }  // namespace
 
 Damaged::Damaged(BlobId blob, std::string_view how)
@@ -120,7 +116,7 @@ void StoredBlobs::insert_waiting(const Fenced& transaction) const {
   const size_t most = std::min(piece_bytes, connection.statement_limit() / 2 - 128);
   size_t offset = 0;
   for (const Waiting& next : waiting_) {
-    if (next.part == 0) add_holder(connection, draft_holder(lease_), next.blob);
+    if (next.part == 0) hold_blob(transaction, draft_holder(lease_), next.blob);
     const std::string_view bytes = sealed_.view().substr(offset, next.size);
     for (size_t piece = 0; piece * most < bytes.size(); ++piece) {
       connection.execute("INSERT INTO sluice_blobs (id, part, piece, bytes) VALUES (?, ?, ?, ?)",
@@ -132,20 +128,29 @@ void StoredBlobs::insert_waiting(const Fenced& transaction) const {
 
 void StoredBlobs::drop_drafts(const Fenced& transaction) const { hold_blobs(transaction, draft_holder(lease_), {}); }
 
-void hold_blobs(const Fenced& transaction, const std::string& holder, std::span<const BlobId> blobs) {
+std::vector<BlobId> held_blobs(sql::Connection& connection, const std::string& holder) {
+  return select(connection, "SELECT blob_id FROM sluice_blob_holders WHERE holder = ?", {holder},
+                [](Cursor& row) { return row.integer(); });
+}
+
+void hold_blob(const Fenced& transaction, const std::string& holder, BlobId blob) {
+  transaction.connection().execute("INSERT INTO sluice_blob_holders (holder, blob_id) VALUES (?, ?)", {holder, blob});
+}
+
+void release_blob(const Fenced& transaction, const std::string& holder, BlobId blob) {
   sql::Connection& connection = transaction.connection();
+  connection.execute("DELETE FROM sluice_blob_holders WHERE holder = ? AND blob_id = ?", {holder, blob});
+  if (connection.query("SELECT 1 FROM sluice_blob_holders WHERE blob_id = ? LIMIT 1", {blob})->next()) return;
+  connection.execute("DELETE FROM sluice_blobs WHERE id = ?", {blob});
+}
+
+void hold_blobs(const Fenced& transaction, const std::string& holder, std::span<const BlobId> blobs) {
   std::set<BlobId> added(blobs.begin(), blobs.end());
   added.erase(0);
-  const auto held = select(connection,
-                           "SELECT blob_id, (SELECT COUNT(*) FROM sluice_blob_holders AS others"
-                           " WHERE others.blob_id = own.blob_id) FROM sluice_blob_holders AS own WHERE holder = ?",
-                           {holder}, [](Cursor& row) { return std::pair{row.integer(), row.count()}; });
-  for (const auto& [blob, holders] : held) {
-    if (added.erase(blob) != 0) continue;
-    connection.execute("DELETE FROM sluice_blob_holders WHERE holder = ? AND blob_id = ?", {holder, blob});
-    if (holders == 1) connection.execute("DELETE FROM sluice_blobs WHERE id = ?", {blob});
+  for (const BlobId blob : held_blobs(transaction.connection(), holder)) {
+    if (added.erase(blob) == 0) release_blob(transaction, holder, blob);
   }
-  for (const BlobId blob : added) add_holder(connection, holder, blob);
+  for (const BlobId blob : added) hold_blob(transaction, holder, blob);
 }
 
 }  // namespace sluice::store

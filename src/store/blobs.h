@@ -72,7 +72,12 @@ class StoredBlobs final : public Blobs {
   Buffer sealed_;
 };
 
-/// Makes `blobs` the ones that `holder` keeps. Those that it lets go are deleted, unless another holds them.
+std::vector<BlobId> held_blobs(sql::Connection& connection, const std::string& holder);
+void hold_blob(const Fenced& transaction, const std::string& holder, BlobId blob);
+/// Deletes the blob too, unless another holds it.
+void release_blob(const Fenced& transaction, const std::string& holder, BlobId blob);
+
+/// Makes `blobs` the ones that `holder` keeps.  It releases the rest.
 void hold_blobs(const Fenced& transaction, const std::string& holder, std::span<const BlobId> blobs);
 
 }  // namespace sluice::store

@@ -76,7 +76,7 @@ void Lease::acquire() {
     } else if (watch.elapsed() > duration_ + duration_ / 10) {
       fail("{} is being run by {}. Try again when that has finished.", name_, holder->process.text());
     } else if (!std::exchange(announced, true)) {
-      log::write(log::Level::info,
+      log::write(log::Level::warning,
                  fmt::format("waiting for {}, which has the lease on {}", holder->process.text(), name_));
     }
   }

@@ -111,6 +111,29 @@ TEST_F(Promises, PupilWhoChangesJobStaysWhicheverRunsFirst) {
   }
 }
 
+TEST_F(Promises, PupilWhoMovesAndComesBackUnseenIsPutRight) {
+  share_table("a", "b");
+  place_pupil("N");
+  run("a");
+  for (const std::string school : {"S", "N"}) {
+    place_pupil(school);
+    run("b");
+  }
+  EXPECT_EQ(run("a").outcome(), "loaded +0 ~1 -0");
+  EXPECT_EQ(db("SELECT school FROM people WHERE id = '3'"), Table{{"N"}});
+  EXPECT_EQ(run("a").outcome(), "loaded +0 ~0 -0");
+}
+
+TEST_F(Promises, TableThatHasGoneIsNotQuietlyMadeAgain) {
+  configure(people_job() + table_load());
+  feed(0, 20);
+  run();
+  db("DROP TABLE people");
+  EXPECT_CONTAINS(run().json("/error"), "run `sluice resync people`");
+  EXPECT_EQ(sluice("resync people").exit, 0);
+  EXPECT_EQ(db("SELECT COUNT(*) FROM people"), Table{{"20"}});
+}
+
 TEST_F(Promises, RespeltKeyKeepsItsRowAndACollisionIsReported) {
   configure(people_job() + table_load());
   db("CREATE TABLE people (id TEXT PRIMARY KEY COLLATE NOCASE, name TEXT, note TEXT)");

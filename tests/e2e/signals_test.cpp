@@ -26,7 +26,8 @@ class Signals : public ::testing::TestWithParam<sql::Dialect>, protected Project
     const pid_t process = start("run people --json");
     const auto watcher = server.connect();
     const std::string waiting =
-        "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE 'DELETE%'";
+        "SELECT id FROM information_schema.processlist WHERE id <> CONNECTION_ID() AND db = DATABASE()"
+        " AND info LIKE '%''0''%FOR UPDATE'";
     for (const Stopwatch watch; query(*watcher, waiting).empty(); std::this_thread::sleep_for(Milliseconds(5))) {
       if (watch.elapsed() > std::chrono::seconds(60)) fail("the run never reached its delete");
     }

@@ -122,6 +122,10 @@ class Mapper {
 Mapping map_columns(Table& table, const LoadSettings& load, const LoadRequest& request) {
   check_soft_delete(load.on_delete, request.layout);
   std::optional<TableShape> shape = table.describe();
+  if (!shape && request.builds_on_records) {
+    fail("table {} has gone, with the records that were loaded into it. Restore it, or {}run `sluice resync {}`",
+         table.quoted_name(), load.create ? "" : "create it and ", request.run.job);
+  }
   if (!shape && load.create) {
     table.create(with_soft_delete_columns(request.layout.schema, load.on_delete), request.layout.key);
     shape = table.describe();
