@@ -68,11 +68,10 @@ class Buffer {
 /// Copies `size` bytes and returns their end. It may read and write 32 bytes, so both sides need a Buffer's slack,
 /// and they must lie in different buffers.
 inline char* copy_with_slack(char* to, const char* from, size_t size) {
-  if (size <= 32) {
-    std::memcpy(to, from, 32);
-  } else {
-    std::memcpy(to, from, size);
-  }
+  constexpr size_t vector_bytes = 32;
+  if (size > vector_bytes) return static_cast<char*>(std::memcpy(to, from, size)) + size;
+  // With a constant size this is a load and a store, and no call.
+  std::memcpy(to, from, vector_bytes);
   return to + size;
 }
 

@@ -16,7 +16,7 @@
 namespace sluice::log {
 namespace {
 
-constexpr std::array<std::string_view, 4> level_names{"debug", "info", "warning", "error"};
+constexpr std::array<std::string_view, 5> level_names{"debug", "info", "warning", "error", "off"};
 constexpr std::string_view erase_line = "\r\x1b[K";
 
 std::atomic<Level> threshold = Level::info;

@@ -6,7 +6,7 @@
 /// The process's log, on stderr: plain lines on a terminal, JSON otherwise. Thread-safe; secrets are scrubbed.
 namespace sluice::log {
 
-enum class Level { debug, info, warning, error };
+enum class Level { debug, info, warning, error, off };
 
 std::string_view name_of(Level level);
 std::optional<Level> level_named(std::string_view name);

@@ -1,9 +1,10 @@
 #include "base/secret.h"
 
-#include <cctype>
 #include <mutex>
 #include <set>
 #include <utility>
+
+#include "base/ascii.h"
 
 namespace sluice {
 namespace {
@@ -16,10 +17,6 @@ struct LongestFirst {
 
 std::mutex known_mutex;
 std::set<std::string, LongestFirst> known;
-
-bool is_word_at(const std::string& text, size_t at) {
-  return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
-}
 
 }  // namespace
 

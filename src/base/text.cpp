@@ -10,6 +10,8 @@
 #include <charconv>
 #include <numeric>
 
+#include "base/ascii.h"
+#include "base/characters.h"
 #include "base/error.h"
 
 namespace sluice {
@@ -34,10 +36,6 @@ size_t edit_distance(std::string_view left, std::string_view right) {
   return row.back();
 }
 
-bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
-}
-
 }  // namespace
 
 std::string_view trim(std::string_view text) {
@@ -49,11 +47,8 @@ std::string_view trim(std::string_view text) {
 
 std::string fold_name(std::string_view name) {
   name = trim(name);
+  if (is_ascii(name)) return ascii_lower(name);
   std::string folded;
-  if (is_ascii(name)) {
-    for (const char letter : name) folded += letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + 32) : letter;
-    return folded;
-  }
   UErrorCode status = U_ZERO_ERROR;
   const icu::Normalizer2* composer = icu::Normalizer2::getNFCInstance(status);
   if (U_FAILURE(status) != 0) fail("cannot load the Unicode tables: {}", u_errorName(status));
@@ -120,7 +115,7 @@ std::string counted(uint64_t number, std::string_view noun) {
 std::string printable(std::string_view text, size_t most) {
   const bool cut = text.size() > most;
   if (cut) {
-    while (most > 0 && (static_cast<unsigned char>(text[most]) & 0xC0) == 0x80) --most;
+    while (most > 0 && !starts_character(text[most])) --most;
     text = text.substr(0, most);
   }
   std::string shown;

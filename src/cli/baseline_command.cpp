@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "ops/json_reports.h"
+#include "run/stage.h"
 
 namespace sluice::cli {
 namespace {
@@ -13,7 +14,7 @@ Exit list(Invocation& invocation) {
   Table table{{"BASELINE", "RECORDS", "KEY", "PLACE", ""}};
   for (const store::BaselineRecord& baseline : baselines) {
     table.push_back({baseline.name(), with_commas(baseline.records), join(baseline.key), baseline.place,
-                     catalog.has_load(baseline.job, baseline.load) ? "" : "(no longer in the config)"});
+                     run::find_owner(catalog, baseline) == nullptr ? "(no load owns it)" : ""});
   }
   return print(aligned(table));
 }

@@ -30,7 +30,8 @@ int64_t Invocation::number(const std::string& option, int64_t fallback) const {
 
 log::Level Invocation::level(const std::string& option, const std::string& fallback) const {
   const auto named = log::level_named(text(option, fallback));
-  if (!named) fail<UsageError>("--{} takes debug, info, warning or error, not {}.", option, quoted_value(text(option)));
+  if (!named)
+    fail<UsageError>("--{} takes debug, info, warning, error or off, not {}.", option, quoted_value(text(option)));
   return *named;
 }
 

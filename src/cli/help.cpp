@@ -35,7 +35,7 @@ const std::vector<Option>& global_options() {
        "sqlite:PATH or mysql://user:password@host:port/db (SLUICE_STORE; default sqlite:.sluice/state.db)"},
       {"env", "NAME", "Lay env/NAME.toml over the config (SLUICE_ENV)"},
       {"json", "", "Print the result as JSON"},
-      {"log-level", "LEVEL", "debug, info, warning or error (SLUICE_LOG_LEVEL; default warning)"},
+      {"log-level", "LEVEL", "debug, info, warning, error or off (SLUICE_LOG_LEVEL; default warning)"},
       {"help", "", "Show help, for a command if one is named"},
       {"version", "", "Show the version"},
   };

@@ -8,7 +8,7 @@ namespace {
 
 Exit schema(Invocation& invocation) {
   if (invocation.has("markdown")) return print(job::config_reference());
-  return print(config::json_schema(job::config_shape(), "Sluice config", !invocation.has("partial")));
+  return print(config::json_schema(job::config_shape(), "Sluice config", invocation.has("complete")));
 }
 
 }  // namespace
@@ -17,7 +17,7 @@ Command schema_command() {
   return {"schema",
           {},
           "Print the config's JSON Schema, for editors and linters",
-          {{"partial", "", "Require no key, for files that hold only part of a job, such as env/NAME.toml"},
+          {{"complete", "", "Demand the required keys too, for a config whose files each hold whole agents and jobs"},
            {"markdown", "", "Print the reference page instead"}},
           schema};
 }

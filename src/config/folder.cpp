@@ -39,7 +39,7 @@ Node convert(const toml::node& source, const std::string& file, int depth) {
     // toml++ sorts a table by key.
     std::vector<std::pair<const toml::key*, const toml::node*>> entries;
     for (const auto& [key, value] : *table) entries.emplace_back(&key, &value);
-    std::ranges::stable_sort(entries, [](const auto& left, const auto& right) {
+    std::ranges::sort(entries, [](const auto& left, const auto& right) {
       return left.first->source().begin < right.first->source().begin;
     });
     for (const auto& [key, value] : entries)

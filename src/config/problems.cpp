@@ -27,8 +27,9 @@ void Problems::add(const Location& location, std::string message) {
 void Problems::throw_if_any() const {
   if (problems_.empty()) return;
   std::vector<Problem> sorted = problems_;
-  std::ranges::stable_sort(
-      sorted, {}, [](const Problem& problem) { return std::tie(problem.location.file, problem.location.line); });
+  std::ranges::sort(sorted, {}, [](const Problem& problem) {
+    return std::tie(problem.location.file, problem.location.line, problem.message);
+  });
   throw InvalidConfig(std::move(sorted));
 }
 

@@ -43,6 +43,9 @@ class Origin {
   virtual ~Origin() = default;
 
   [[nodiscard]] virtual std::unique_ptr<Source> open(const ExtractRequest& request) const = 0;
+
+  /// As `Destination::place`, if a load could replace it whole .
+  [[nodiscard]] virtual std::string place() const { return {}; }
 };
 
 struct LoadRequest {
@@ -51,6 +54,8 @@ struct LoadRequest {
   Layout layout;
   /// The destination should hold records that this load will not send. If it has gone, making it anew would hide that.
   bool builds_on_records = false;
+  /// Called by `open` if it had to make the place.
+  std::function<void()> on_created = [] {};
 
   /// A worker that is silent for this long has lost the job, so nothing of its own may outlast it at the destination.
   std::chrono::seconds lease{15};

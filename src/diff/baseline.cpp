@@ -71,6 +71,7 @@ store::BlobId Baseline::save(store::Blobs& blobs) const {
   wire.number(segments.size());
   for (const Segment& segment : segments) segment.write(wire);
   wire.array(cleared);
+  wire.texts(sensitive);
   return wire.save(blobs);
 }
 
@@ -80,6 +81,7 @@ Baseline Baseline::load(const store::Blobs& blobs, store::BlobId manifest) {
   WireReader wire(blobs, manifest);
   for (uint64_t left = wire.number(); left > 0; --left) baseline.segments.push_back(Segment::read(wire));
   baseline.cleared = wire.array<uint64_t>();
+  baseline.sensitive = wire.texts();
   return baseline;
 }
 
@@ -109,13 +111,11 @@ Baseline advance(const store::Blobs& blobs, Baseline baseline, const ChangeSet& 
                                (outcomes.accepted | outcomes.unknown).slice(0, changes.first_update()), outcomes, 0));
   std::erase_if(segments, [](const Segment& segment) { return segment.live() == 0; });
   baseline.cleared = fingerprint_missing(blobs, changes, outcomes);
+  if (baseline.cleared.empty() && changes.lingering.empty()) baseline.sensitive.clear();
+  for (const std::string& column : changes.sensitive) {
+    if (!names_column(baseline.sensitive, column)) baseline.sensitive.push_back(column);
+  }
   return baseline;
-}
-
-std::vector<Segment> intended_records(Baseline baseline, const ChangeSet& pending) {
-  add_positions(baseline.segments, &Segment::dead, pending.removed | pending.lingering);
-  baseline.segments.push_back(pending.inserts());
-  return std::move(baseline.segments);
 }
 
 }  // namespace sluice::diff

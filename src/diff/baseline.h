@@ -15,6 +15,8 @@ struct Baseline {
   std::vector<Segment> segments;
   /// Sorted fingerprints of the changes that were cleared to load last time and have not arrived.
   std::vector<uint64_t> cleared;
+  /// The columns in which some record may have a sensitive value.
+  std::vector<std::string> sensitive;
 
   [[nodiscard]] size_t records() const;
 
@@ -37,8 +39,5 @@ struct Outcomes {
 
 /// The baseline after a load. It moves only for what was accepted; what may have arrived is marked in doubt.
 Baseline advance(const store::Blobs& blobs, Baseline baseline, const ChangeSet& changes, const Outcomes& outcomes);
-
-/// The records that a load means its destination to hold, once `pending` is loaded.
-std::vector<Segment> intended_records(Baseline baseline, const ChangeSet& pending);
 
 }  // namespace sluice::diff

@@ -19,6 +19,7 @@ store::BlobId ChangeSet::save(store::Blobs& blobs) const {
     wire.text(column.native_type);
   }
   wire.array(layout.key);
+  wire.texts(sensitive);
   for (const Segment& segment : segments) segment.write(wire);
   for (const Bitmap* positions : {&replaced, &removed, &lingering}) wire.array(positions->words());
   for (const uint64_t count : {fresh.inserts, fresh.updates, fresh.deletes}) wire.number(count);
@@ -32,6 +33,7 @@ ChangeSet ChangeSet::load(const store::Blobs& blobs, store::BlobId manifest) {
     set.layout.schema.add({wire.text(), static_cast<Type>(wire.number()), wire.number() != 0, wire.text()});
   }
   set.layout.key = wire.array<size_t>();
+  set.sensitive = wire.texts();
   for (Segment& segment : set.segments) segment = Segment::read(wire);
   for (Bitmap* positions : {&set.replaced, &set.removed, &set.lingering}) *positions = Bitmap(wire.array<uint64_t>());
   set.fresh = {wire.number(), wire.number(), wire.number()};

@@ -17,7 +17,10 @@ struct Counts {
 
 /// What takes one version of a baseline to the new data. A change's number is its position in `segments`.
 struct ChangeSet {
+  /// A column is sensitive here if its new or its old values are.
   Layout layout;
+  /// The columns whose new values are.
+  std::vector<std::string> sensitive;
   /// New records; changed ones with their old values; the old values of deleted ones.
   std::array<Segment, 3> segments;
 

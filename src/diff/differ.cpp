@@ -99,6 +99,10 @@ void Differ::keep(Compared& compared) {
 ChangeSet Differ::finish() {
   duplicates_.decide();
   ChangeSet changes{.layout = layout_};
+  for (const Column& column : layout_.schema) {
+    if (column.sensitive) changes.sensitive.push_back(column.name);
+  }
+  changes.layout.schema.mark_sensitive(baseline_.sensitive);
   changes.segments[0] = inserts_.finish();
   (options_.ignore_deletes ? changes.lingering : changes.removed) = find_missing();
 

@@ -24,7 +24,7 @@ class KeyIndex {
 
   /// The position of each key, or `absent`.
   [[nodiscard]] std::vector<uint32_t> find(std::span<const Entry> keys) const;
-  [[nodiscard]] bool has(const Entry& key) const { return slots_[probe(key)] != 0; }
+  [[nodiscard]] uint32_t find(const Entry& key) const { return position_in(slots_[probe(key)]); }
 
   [[nodiscard]] Entry& entry(size_t position) const { return entries_[position]; }
 

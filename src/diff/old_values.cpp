@@ -51,8 +51,7 @@ void pair_stretch(const OldSide& old, const Stretch& stretch, const Bitmap& want
         const Row row = row_at(next_values + sizeof entry);
         next_values = row.end();
         ++next_update;
-        const bool only_resent = entry.digest == known.digest || marks.unconfirmed;
-        if (!only_resent && !old.baseline.has_cleared(Op::update, entry)) ++paired.fresh.updates;
+        if (entry.digest != known.digest && !old.baseline.has_cleared(Op::update, entry)) ++paired.fresh.updates;
         updates.add(entry, row, found.rows[i]);
         updates.mark(std::move(marks));
       }

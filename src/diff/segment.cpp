@@ -14,8 +14,7 @@ void Segment::mark(size_t row, const Marks& marks) {
 }
 
 void Segment::write(WireWriter& wire) const {
-  wire.number(columns.size());
-  for (const std::string& column : columns) wire.text(column);
+  wire.texts(columns);
   wire.number(static_cast<uint64_t>(op));
   for (const store::BlobId blob : {entries, rows, old_rows}) wire.number(blob);
   wire.array(pages);
@@ -29,7 +28,7 @@ void Segment::write(WireWriter& wire) const {
 
 Segment Segment::read(WireReader& wire) {
   Segment segment;
-  for (uint64_t left = wire.number(); left > 0; --left) segment.columns.push_back(wire.text());
+  segment.columns = wire.texts();
   segment.op = static_cast<Op>(wire.number());
   for (store::BlobId* blob : {&segment.entries, &segment.rows, &segment.old_rows})
     *blob = static_cast<int64_t>(wire.number());

@@ -22,6 +22,10 @@ class WireWriter {
     number(value.size());
     bytes_.append(value);
   }
+  void texts(const std::vector<std::string>& values) {
+    number(values.size());
+    for (const std::string& value : values) text(value);
+  }
   template <class Plain>
   void array(const std::vector<Plain>& items) {
     text({reinterpret_cast<const char*>(items.data()), items.size() * sizeof(Plain)});
@@ -40,6 +44,11 @@ class WireReader {
 
   uint64_t number() { return plain_at<uint64_t>(take(sizeof(uint64_t)).data()); }
   std::string text() { return std::string(take(number())); }
+  std::vector<std::string> texts() {
+    std::vector<std::string> values;
+    for (uint64_t left = number(); left > 0; --left) values.push_back(text());
+    return values;
+  }
   template <class Plain>
   std::vector<Plain> array() {
     const std::string_view bytes = take(number());

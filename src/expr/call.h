@@ -34,7 +34,7 @@ struct Datum {
 /// One instance serves all the calls of an expression.
 class Call {
  public:
-  Call(Context run, bool sensitive) : context(std::move(run)), sensitive_(sensitive) {}
+  Call(const Context& run, bool sensitive) : context(run), sensitive_(sensitive) {}
 
   const Context context;
   std::span<const Datum> arguments;

@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "base/characters.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "expr/characters.h"
 #include "expr/function.h"
 
 namespace sluice::expr {

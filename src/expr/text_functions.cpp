@@ -1,8 +1,8 @@
 #include <cstring>
 
+#include "base/characters.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "expr/characters.h"
 #include "expr/decimal.h"
 #include "expr/function.h"
 #include "record/number_text.h"

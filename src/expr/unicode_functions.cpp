@@ -7,8 +7,8 @@
 
 #include <map>
 
+#include "base/characters.h"
 #include "base/error.h"
-#include "expr/characters.h"
 #include "expr/function.h"
 
 namespace sluice::expr {

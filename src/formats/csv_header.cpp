@@ -109,6 +109,7 @@ class HeaderReader {
           place_);
     }
     check_rows_above(choice);
+    check_rows_below(choice, expected);
     header_.dialect = choice.sample->dialect;
     take_names(row.cells);
     header_.next_line += row.lines_through;
@@ -146,6 +147,24 @@ class HeaderReader {
           "{}: this row looks like a record, but the header is below it, on line {}. If it is none, set "
           "`skip_rows = {}`.",
           locate(row.lines_before), lines_above + 1, lines_above);
+    }
+  }
+
+  /// A title such as "Sorted by:,id" names the key too, and would turn the real header into a record.
+  void check_rows_below(const HeaderChoice& choice, const std::vector<std::string>& expected) const {
+    constexpr size_t most_title_rows = 5;
+    const std::vector<std::string>& chosen = choice.row().cells;
+    const auto below = std::span(choice.sample->rows).subspan(choice.index + 1);
+    for (const SampleRow& row : below.first(expected.empty() ? 0 : std::min(below.size(), most_title_rows))) {
+      const auto is_named = [&](const std::string& name) { return names_column(row.cells, name); };
+      if (!std::ranges::all_of(expected, is_named) ||
+          std::ranges::all_of(chosen, [&](const auto& name) { return name.empty() || is_named(name); }))
+        continue;
+      const uint64_t lines_above = header_.next_line - 1 + row.lines_before;
+      fail(
+          "{}: either this row or line {} could be the header. Set `skip_rows = {}` for that one, or list this one's "
+          "names in `columns`.",
+          place_, lines_above + 1, lines_above);
     }
   }
 

@@ -39,22 +39,20 @@ AgentEntry read_agent(const std::string& name, config::Section& section) {
   return entry;
 }
 
-/// Two loads that each replace the same file would undo each other's work on every run.
+/// Two loads that each replace the same file would undo each other's work on every run, and one that replaces
+/// its own source would destroy it.
 void check_whole_places(const Catalog& catalog, config::Problems& problems) {
   std::map<std::string, const Load*> writers;
   for (const auto& [name, job] : catalog.jobs) {
     for (const Load* load : job.enabled_loads()) {
       if (!job.enabled || !load->destination->traits().whole) continue;
-      std::string place;
-      try {
-        place = load->destination->place();
-      } catch (const Error&) {
-        continue;  // It depends on the environment, which validation does without.
-      }
+      std::string place = load->known_place();
       replace_all(place, "{{job}}", name);
       replace_all(place, "{{load}}", load->name);
-      if (place.find("{{run") != std::string::npos) continue;
-      if (const auto [other, added] = writers.emplace(place, load); !added) {
+      if (place.empty() || place.find("{{run") != std::string::npos) continue;
+      if (place == job.extract.known_place()) {
+        problems.add(load->location, "this load would overwrite the job's own source. Give it another `path`.");
+      } else if (const auto [other, added] = writers.emplace(place, load); !added) {
         problems.add(load->location,
                      fmt::format("this load would overwrite the file of the load at {}. Give it another `path`.",
                                  other->second->location.text()));
@@ -89,11 +87,6 @@ Catalog Catalog::read(const std::string& folder, const std::string& environment)
 const Job& Catalog::job(const std::string& name) const { return find_named(jobs, "job", name); }
 
 const AgentEntry& Catalog::agent(const std::string& name) const { return find_named(agents, "agent", name); }
-
-bool Catalog::has_load(const std::string& job, const std::string& load) const {
-  const auto found = jobs.find(job);
-  return found != jobs.end() && found->second.find_load(load) != nullptr;
-}
 
 void check_name(const std::string& name) {
   constexpr size_t longest = 100;

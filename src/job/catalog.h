@@ -26,9 +26,6 @@ struct Catalog {
   /// These throw a UsageError with a suggestion.
   [[nodiscard]] const Job& job(const std::string& name) const;
   [[nodiscard]] const AgentEntry& agent(const std::string& name) const;
-
-  /// Whether the config has this load, enabled or not.
-  [[nodiscard]] bool has_load(const std::string& job, const std::string& load) const;
 };
 
 /// Throws unless `name` suits an agent, a job, a step or a load. Such names are safe in a path and on a command line.

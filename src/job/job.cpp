@@ -3,6 +3,22 @@
 #include <algorithm>
 
 namespace sluice::job {
+namespace {
+
+template <class End>
+std::string place_if_known(const End& end) {
+  try {
+    return end.place();
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+}  // namespace
+
+std::string Extract::known_place() const { return place_if_known(*origin); }
+
+std::string Load::known_place() const { return place_if_known(*destination); }
 
 const Load* Job::find_load(std::string_view load) const {
   const auto found = std::ranges::find(loads, load, &Load::name);
@@ -15,12 +31,6 @@ std::vector<const Load*> Job::enabled_loads() const {
     if (load.enabled) chosen.push_back(&load);
   }
   return chosen;
-}
-
-void Job::mark_sensitive(Schema& schema) const {
-  for (const std::string& column : sensitive) {
-    if (const auto index = schema.find(column)) schema[*index].sensitive = true;
-  }
 }
 
 }  // namespace sluice::job

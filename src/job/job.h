@@ -26,6 +26,9 @@ struct Extract {
   std::vector<std::string> expected_columns;
   /// A hash of its settings, never 0.
   int64_t definition = 0;
+
+  /// Its place, or "" if it has none or that depends on a variable or file that this process lacks.
+  [[nodiscard]] std::string known_place() const;
 };
 
 struct StepNode {
@@ -49,6 +52,12 @@ struct Load {
   /// Already laid over the job's and the agent's.
   safeguard::Limits limits;
   std::shared_ptr<const connectors::Destination> destination;
+
+  /// A hash of the settings that tell its agent what to do with the changes.
+  int64_t definition = 0;
+
+  /// As `Extract::known_place`.
+  [[nodiscard]] std::string known_place() const;
 };
 
 /// One validated workflow.
@@ -64,9 +73,6 @@ struct Job {
 
   [[nodiscard]] const Load* find_load(std::string_view load) const;
   [[nodiscard]] std::vector<const Load*> enabled_loads() const;
-
-  /// Marks the columns that `sensitive` names.
-  void mark_sensitive(Schema& schema) const;
 };
 
 }  // namespace sluice::job

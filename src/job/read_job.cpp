@@ -18,10 +18,6 @@ using Role = std::optional<config::Shape> connectors::AgentType::*;
 
 constexpr std::string_view extract_name = "extract";
 
-bool names_column(const std::vector<std::string>& names, const std::string& column) {
-  return std::ranges::any_of(names, [&](const std::string& name) { return fold_name(name) == fold_name(column); });
-}
-
 void check_distinct(Section& section, std::string_view key, const std::vector<std::string>& columns) {
   std::set<std::string> seen;
   for (const std::string& column : columns) {
@@ -29,6 +25,14 @@ void check_distinct(Section& section, std::string_view key, const std::vector<st
     if (!seen.insert(fold_name(column)).second)
       section.report(key, fmt::format("`{}` names {} twice.", key, quoted_value(column)));
   }
+}
+
+/// Never 0. The keys of `ignored` make no difference to it.
+int64_t hash_settings(config::Node table, const config::Shape& ignored = {}) {
+  std::erase_if(table.children, [&](const config::Node& entry) {
+    return std::ranges::count(ignored.parts, entry.key, &config::Shape::name) != 0;
+  });
+  return static_cast<int64_t>(hash64(table.canonical()) | 1);
 }
 
 class JobReader {
@@ -92,7 +96,7 @@ class JobReader {
                .cast = {settings.date_format, settings.timestamp_format, settings.decimal_mark},
                .on_duplicate = settings.duplicates,
                .expected_columns = job_.key,
-               .definition = static_cast<int64_t>(hash64(part.table().canonical()) | 1)};
+               .definition = hash_settings(part.table())};
     std::vector<std::string> typed;
     for (const auto& [column, type] : settings.types)
       extract.types.emplace_back(typed.emplace_back(column), static_cast<Type>(type));
@@ -132,6 +136,7 @@ class JobReader {
   }
 
   void read_load(Section& part) {
+    static const config::Shape common_keys = config::shape_of<LoadSettings>();
     const auto settings = config::read<LoadSettings>(part);
     Load load{.name = settings.name.empty() ? settings.agent : settings.name,
               .location = part.location(),
@@ -139,7 +144,8 @@ class JobReader {
               .enabled = settings.enabled,
               .input = find_input(part, settings.from),
               .where = settings.where,
-              .columns = settings.columns};
+              .columns = settings.columns,
+              .definition = hash_settings(part.table(), common_keys)};
     if (part.has("name")) part.attempt("name", [&] { check_name(settings.name); });
     if (const Load* twin = job_.find_load(load.name); twin != nullptr && !load.name.empty()) {
       part.report("name", fmt::format("the load at {} is also named \"{}\". Give one of them another `name`.",

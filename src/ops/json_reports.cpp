@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "job/types.h"
+#include "run/stage.h"
 
 namespace sluice::ops {
 namespace {
@@ -123,7 +124,7 @@ std::string checks_json(std::span<const AgentCheck> checks) {
 std::string baselines_json(std::span<const store::BaselineRecord> baselines, const job::Catalog& catalog) {
   return line(array_of(baselines, [&](const store::BaselineRecord& baseline) {
     Json json = baseline_json(baseline);
-    json["owned"] = catalog.has_load(baseline.job, baseline.load);
+    json["owned"] = run::find_owner(catalog, baseline) != nullptr;
     return json;
   }));
 }

@@ -24,18 +24,6 @@ struct Written {
   int64_t exponent = 0;
 };
 
-bool take(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
-std::string_view take_digits(std::string_view& text) {
-  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
-  text.remove_prefix(digits.size());
-  return digits;
-}
-
 bool take_minus(std::string_view& text) { return !take(text, "+") && (take(text, "-") || take(text, "\u2212")); }
 
 /// Groups have three digits, or in India two before the last.

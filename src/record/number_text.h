@@ -4,10 +4,10 @@
 #include <string>
 #include <string_view>
 
+#include "base/ascii.h"
+
 /// Numbers and booleans as people write them. Nothing here goes through a floating-point value.
 namespace sluice {
-
-constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 /// Drops white space at both ends, no-break spaces included.
 std::string_view trim_cell(std::string_view text);

@@ -9,6 +9,10 @@
 
 namespace sluice {
 
+bool names_column(std::span<const std::string> names, std::string_view column) {
+  return std::ranges::count(names, fold_name(column), fold_name) != 0;
+}
+
 Schema::Schema(std::vector<Column> columns) {
   for (Column& column : columns) add(std::move(column));
 }
@@ -37,6 +41,12 @@ std::vector<size_t> Schema::indexes_of(std::span<const std::string> names) const
   std::vector<size_t> indexes;
   for (const std::string& name : names) indexes.push_back(index_of(name));
   return indexes;
+}
+
+void Schema::mark_sensitive(std::span<const std::string> names) {
+  for (const std::string& name : names) {
+    if (const auto index = find(name)) columns_[*index].sensitive = true;
+  }
 }
 
 std::vector<std::string> Schema::names() const {

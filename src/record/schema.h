@@ -37,6 +37,9 @@ struct Column {
   std::string native_type;
 };
 
+/// Whether `names` has `column`, as a Schema would match them.
+bool names_column(std::span<const std::string> names, std::string_view column);
+
 /// The columns of some records, in order. Names match whatever their letter case or surrounding spaces.
 class Schema {
  public:
@@ -58,6 +61,9 @@ class Schema {
   [[nodiscard]] Column& operator[](size_t index) { return columns_[index]; }
   [[nodiscard]] auto begin() const { return columns_.begin(); }
   [[nodiscard]] auto end() const { return columns_.end(); }
+
+  /// Passes over names that it lacks.
+  void mark_sensitive(std::span<const std::string> names);
 
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] Schema project(std::span<const size_t> indexes) const;

@@ -30,7 +30,7 @@ using Delivery = std::function<std::vector<Verdict>()>;
 
 /// One load in progress, which has its place to itself.
 ///
-/// The run passes all upserts, then all deletes, then again any upserts that were rejected, in case the rest made room
+/// The run passes all upserts, then all deletes, then again any that were rejected, in case the rest made room
 /// for them. Sending a change twice must do no harm. A sink that is destroyed before `commit` leaves nothing half done.
 class Sink {
  public:

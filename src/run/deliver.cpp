@@ -9,7 +9,7 @@
 namespace sluice::run {
 namespace {
 
-/// How often rejected upserts are sent again within a load, while each round gets more of them in. Each round undoes
+/// How often rejected changes are sent again within a load, while each round gets more of them in. Each round undoes
 /// one link of a chain, such as rows that point at each other; the next run goes on from there.
 constexpr int most_retries = 4;
 
@@ -52,11 +52,13 @@ class Courier {
     request.builds_on_records =
         shipment_.staged.baseline.records() > (changes_.replaced | changes_.removed | changes_.lingering).count();
     request.is_wanted = [this](std::span<const Value> key) { return place_.is_wanted(key); };
+    request.on_created = [this] { created_ = true; };
     request_ = std::move(request);
     sink_ = shipment_.staged.load->destination->open(request_);
-    Overlap overlap = traits_.table ? place_.find_overlap() : Overlap{};
+    Overlap overlap = traits_.table ? place_.find_overlap(created_) : Overlap{};
     shipment_.on_sending(overlap.overwrites);
     receipt_.released = std::move(overlap.released);
+    unsettled_ = std::move(overlap.unsettled);
   }
 
   void send_changes() {
@@ -77,8 +79,11 @@ class Courier {
       accepted = outcomes.accepted.count();
       diff::ChangeReader again = reader(changes_.segments, outcomes.rejected & changes_.upsert_numbers());
       send(again, &Sink::upsert, nullptr);
+      diff::ChangeReader last = reader(changes_.segments, outcomes.rejected & changes_.delete_numbers());
+      send(last, &Sink::remove, nullptr);
     }
-    outcomes.accepted |= receipt_.released;
+    outcomes.accepted |= receipt_.released - unsettled_;
+    outcomes.unknown |= unsettled_;
   }
 
   void send(diff::ChangeReader& reader, Delivery (Sink::*prepare)(const Changes&), Progress* progress) {
@@ -153,6 +158,8 @@ class Courier {
   SharedPlace place_;
   connectors::LoadRequest request_;
   std::unique_ptr<Sink> sink_;
+  bool created_ = false;
+  Bitmap unsettled_;
   bool committing_ = false;
   Receipt receipt_;
   std::map<uint32_t, std::string> reasons_;

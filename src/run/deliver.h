@@ -21,7 +21,7 @@ struct Shipment {
 };
 
 struct Receipt {
-  /// Released deletes count as accepted: they leave the baseline.
+  /// A released delete is accepted, and so leaves the baseline, or is unknown while it is `Overlap::unsettled`.
   diff::Outcomes outcomes;
   Bitmap released;
   /// Why records were not accepted, for the first `Journal::most_listed` of them, with sensitive values hidden.

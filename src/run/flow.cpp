@@ -41,7 +41,7 @@ std::vector<size_t> choose_columns(const Schema& schema, const std::vector<std::
 
 Flow::Flow(const job::Job& job, const Intake& intake, const expr::Context& context) : sources_(intake.sources) {
   Schema extracted = intake.schema;
-  job.mark_sensitive(extracted);
+  extracted.mark_sensitive(job.sensitive);
   within("`types`",
          [&] { add_stage(job, 0, std::make_unique<Cast>(extracted, job.extract.types, job.extract.cast), ""); });
   for (const job::StepNode& node : job.steps) {
@@ -57,7 +57,7 @@ Flow::Flow(const job::Job& job, const Intake& intake, const expr::Context& conte
 
 void Flow::add_stage(const job::Job& job, job::Input input, std::unique_ptr<Step> step, std::string label) {
   Schema schema = step->schema();
-  job.mark_sensitive(schema);
+  schema.mark_sensitive(job.sensitive);
   stages_.push_back({input, std::move(step), std::move(schema), {std::move(label)}});
 }
 
@@ -90,6 +90,16 @@ std::vector<Layout> Flow::layouts() const {
   all.reserve(outlets_.size());
   for (const Outlet& outlet : outlets_) all.push_back(outlet.layout);
   return all;
+}
+
+std::vector<std::string> Flow::sensitive_columns() const {
+  std::vector<std::string> names;
+  for (const Stage& stage : stages_) {
+    for (const Column& column : stage.schema) {
+      if (column.sensitive) names.push_back(column.name);
+    }
+  }
+  return names;
 }
 
 std::vector<Batch> Flow::apply(const Batch& extracted) {

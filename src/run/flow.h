@@ -27,6 +27,8 @@ class Flow {
   /// One for each enabled load.
   [[nodiscard]] std::vector<Layout> layouts() const;
 
+  [[nodiscard]] std::vector<std::string> sensitive_columns() const;
+
   /// Takes a batch of the source, and gives each enabled load's share of it.
   std::vector<Batch> apply(const Batch& extracted);
 

@@ -23,12 +23,13 @@ std::vector<Breach> check_identity(const Staging& staging, const store::LoadReco
                          own->place, record.place, name)}};
   }
   for (const store::BaselineRecord& other : staging.environment.store.get(store::baselines_at, record.place)) {
-    if (staging.environment.catalog.has_load(other.job, other.load)) continue;
+    const job::Catalog& catalog = staging.environment.catalog;
+    const job::Load* owner = find_owner(catalog, other);
+    if (owner != nullptr && owner->enabled && catalog.job(other.job).enabled) continue;
     return {{"renamed", 0, 0,
-             fmt::format(
-                 "it is new, but {} has the baseline of {}, which is no longer in the config. Approving loads it in "
-                 "full; if it was renamed, roll back and run `sluice baseline move {} {}`",
-                 record.place, other.name(), other.name(), name)}};
+             fmt::format("it is new, but {} has the baseline of {}, which no longer loads it. Approving loads it in "
+                         "full; if it was renamed, roll back and run `sluice baseline move {} {}`",
+                         record.place, other.name(), other.name(), name)}};
   }
   return {};
 }
@@ -66,7 +67,7 @@ std::vector<Breach> check_load(const Staging& staging, const StagedLoad& staged,
   const store::DayCount today = day_count(baseline, staging.run.started, staging.job.timezone);
   return safeguard::judge(staged.load->limits, {.run = {record.baseline, fresh.deletes, fresh.total()},
                                                 .earlier_today = {today.opening, today.deletes, today.changes},
-                                                .empties = record.deleted == record.baseline && record.inserted == 0});
+                                                .empties = record.deleted == record.baseline && fresh.inserts == 0});
 }
 
 }  // namespace

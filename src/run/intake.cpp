@@ -35,8 +35,10 @@ void refuse_vanished(const job::Job& job, const Schema& source, const Names& kno
   Names vanished = known;
   std::erase_if(vanished, [&](const std::string& name) { return source.find(name).has_value(); });
   if (vanished.empty()) return;
-  fail("the source no longer has {}. If that is meant, run `sluice resync {} --adopt-columns`.", listed(vanished),
-       job.name);
+  fail("the source no longer has {}. If that is meant, run `sluice resync {} --adopt-columns`.{}", listed(vanished),
+       job.name,
+       source[0].type == Type::any ? " For a JSON member that may be absent, list all the `columns` in the extract."
+                                   : "");
 }
 
 /// Moves from `optional` to `taken` the columns that the job cannot be bound without, which are those that it names.
@@ -95,6 +97,16 @@ Intake choose_intake(const job::Job& job, const Schema& source, store::ExtractMe
   }
   memory = {job.extract.definition, taken, left_out, memory.checkpoint};
   return take(source, taken);
+}
+
+std::vector<std::string> sensitive_columns(const job::Job& job, const std::vector<std::string>& source) {
+  if (job.sensitive.empty()) return {};
+  try {
+    return Flow(job, take(schema_of(source), source), {now(), job.timezone}).sensitive_columns();
+  } catch (const Error&) {
+    // The job has been edited since, and no longer fits that source.
+    return job.sensitive;
+  }
 }
 
 }  // namespace sluice::run

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "run/deliver.h"
 #include "run/guard.h"
+#include "run/intake.h"
 #include "run/session.h"
 
 namespace sluice::run {
@@ -20,7 +21,7 @@ void record_receipt(store::LoadRecord& record, const diff::ChangeSet& changes, c
   set_counts(record, changes.count(outcomes.accepted - receipt.released));
   record.released = receipt.released.count();
   record.rejected = outcomes.rejected.count();
-  record.in_doubt = outcomes.unknown.count();
+  record.in_doubt = (outcomes.unknown - receipt.released).count();
   record.error = receipt.error;
   record.status = record.rejected + record.in_doubt == 0 ? Status::loaded : Status::partial;
   if (!record.error.empty()) record.status = Status::failed;
@@ -76,11 +77,17 @@ StagedLoad thaw(Session& session, const job::Job& job, const store::LoadRecord& 
   if (load == nullptr || !load->enabled) refuse("has been removed or disabled");
   if (record.place.empty()) refuse("had no known place when they were found (" + record.error + ")");
   if (load->destination->place() != record.place) refuse("now writes to another place");
+  if (load->definition != record.definition) refuse("has had its settings changed");
 
   StagedLoad staged{.load = load, .changes = diff::ChangeSet::load(session.blobs(), record.change_set)};
   Layout& layout = staged.changes.layout;
-  job.mark_sensitive(layout.schema);
-  if (load->destination->traits().ignores_deletes && record.deleted > 0) refuse("now ignores deletes");
+  const std::vector<std::string> sensitive = sensitive_columns(job, session.run().extract.columns);
+  for (const Column& column : layout.schema) {
+    if (!names_column(sensitive, column.name) || names_column(load->columns, column.name)) continue;
+    refuse(fmt::format("would get the column {}, which is now sensitive", quoted_value(column.name)));
+  }
+  layout.schema.mark_sensitive(sensitive);
+
   const store::BaselineRecord* baseline = store::find_load(session.baselines(), record.name);
   if ((baseline == nullptr ? 0 : baseline->manifest) != record.manifest ||
       starts_afresh(baseline, record.place, layout.schema.project(layout.key).names()) != record.first_load) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 
+#include "base/ascii.h"
 #include "base/secret.h"
 #include "base/text.h"
 
@@ -13,10 +14,6 @@ namespace {
 /// One flag for each byte of a message.
 using Hidden = std::vector<bool>;
 
-bool is_word(std::string_view text, size_t at) {
-  return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
-}
-
 bool same_letter(unsigned char left, unsigned char right) { return std::tolower(left) == std::tolower(right); }
 
 /// Hides the value in either case, and any long start of it. A short one is hidden only as a word of its own.
@@ -24,7 +21,7 @@ void hide_value(std::string_view message, std::string_view value, Hidden& hidden
   constexpr size_t telling_size = 6;
   for (size_t at = 0; at < message.size(); ++at) {
     const size_t size = std::ranges::mismatch(value, message.substr(at), same_letter).in1 - value.begin();
-    const bool whole_word = size == value.size() && !is_word(message, at - 1) && !is_word(message, at + size);
+    const bool whole_word = size == value.size() && !is_word_at(message, at - 1) && !is_word_at(message, at + size);
     if (whole_word || size >= telling_size) std::fill_n(hidden.begin() + static_cast<ptrdiff_t>(at), size, true);
   }
 }
@@ -38,9 +35,10 @@ bool introduces_name(std::string_view before) {
 void hide_quotations(std::string_view message, const Schema& schema, Hidden& hidden) {
   for (size_t open = 0; open < message.size(); ++open) {
     const char quote = message[open];
-    if ((quote != '\'' && quote != '"') || hidden[open] || is_word(message, open - 1)) continue;
+    if ((quote != '\'' && quote != '"') || hidden[open] || is_word_at(message, open - 1)) continue;
     size_t close = open + 1;
-    while (close < message.size() && (message[close] != quote || hidden[close] || is_word(message, close + 1))) ++close;
+    while (close < message.size() && (message[close] != quote || hidden[close] || is_word_at(message, close + 1)))
+      ++close;
     if (!introduces_name(message.substr(0, open)) && !schema.find(message.substr(open + 1, close - open - 1))) {
       std::fill(hidden.begin() + static_cast<ptrdiff_t>(open) + 1, hidden.begin() + static_cast<ptrdiff_t>(close),
                 true);

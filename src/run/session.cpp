@@ -54,11 +54,15 @@ Result Session::perform(const std::function<void()>& work) {
     attempt.error = cause;
     attempt.loads.clear();
     try {
+      // A successor also deletes this run's drafts, which must not be reported as damage.
+      lease_.write([](const Fenced&) {});
       // The store knows best how far the run got: a commit that seemed to fail may have gone through.
       recover(cause);
       const auto stored = environment_.store.get(store::find_run, attempt.id == 0 ? state_.last_run : attempt.id);
       if (stored && stored->nonce == attempt.nonce) attempt = *stored;
       if (attempt.error != cause) journal_.error(cause);
+    } catch (const store::LeaseLost& lost) {
+      journal_.error(attempt.error = lost.what());
     } catch (const std::exception& next) {
       journal_.error(cause);
       if (cause != next.what())

@@ -6,6 +6,18 @@
 
 namespace sluice::run {
 
+struct SharedPlace::Neighbour {
+  /// Its baseline, and from position `arriving` on the inserts that it has been cleared to send.
+  std::vector<diff::Segment> records;
+  size_t arriving = 0;
+  /// The positions of the records that it does not need kept.
+  Bitmap unwanted;
+  /// Whether it writes some of the same columns, besides the key.
+  bool shares_values = false;
+  /// Has only `cleared`: the changes that it failed to make last time, and will try again.
+  diff::Baseline owed;
+};
+
 store::BlobId Overwrite::save(store::Blobs& blobs) const {
   diff::WireWriter wire;
   wire.array(keys);
@@ -22,57 +34,114 @@ std::vector<diff::Entry> read_overwrites(const store::Blobs& blobs, std::span<co
 std::vector<store::BaselineRecord> SharedPlace::neighbours() const {
   std::vector<store::BaselineRecord> others = environment_.store.get(store::baselines_at, own_.place);
   std::erase_if(others, [&](const store::BaselineRecord& other) {
-    return other.id == own_.id || !environment_.catalog.has_load(other.job, other.load) ||
-           diff::key_signature(other.key) != diff::key_signature(own_.key);
+    return other.id == own_.id || diff::key_signature(other.key) != diff::key_signature(own_.key);
   });
   return others;
 }
 
-std::vector<diff::Segment> SharedPlace::records_of(const store::BaselineRecord& neighbour) const {
+SharedPlace::Neighbour SharedPlace::read_neighbour(const store::BaselineRecord& record) const {
   const diff::ChangeSet pending =
-      neighbour.pending == 0 ? diff::ChangeSet{} : diff::ChangeSet::load(blobs_, neighbour.pending);
-  return diff::intended_records(diff::Baseline::load(blobs_, neighbour.manifest), pending);
-}
-
-bool SharedPlace::shares_values(diff::Segments records) const {
-  return std::ranges::any_of(records, [&](const diff::Segment& segment) {
+      record.pending == 0 ? diff::ChangeSet{} : diff::ChangeSet::load(blobs_, record.pending);
+  diff::Baseline baseline = diff::Baseline::load(blobs_, record.manifest);
+  Neighbour neighbour{.records = std::move(baseline.segments), .unwanted = pending.removed | pending.lingering};
+  neighbour.arriving = diff::total_size(neighbour.records);
+  neighbour.records.push_back(pending.inserts());
+  neighbour.shares_values = std::ranges::any_of(neighbour.records, [&](const diff::Segment& segment) {
     std::vector<std::string> shared;
     std::ranges::set_intersection(segment.columns, hasher_.codec().columns(), std::back_inserter(shared));
     return shared.size() > own_.key.size();
   });
+
+  // A load that sends no deletes never lets go of a key. Those that have left its source are in doubt; and if it only
+  // adds columns to this load's rows, the rows are not its to keep.
+  const job::Load* owner = find_owner(environment_.catalog, record);
+  const bool clings = owner != nullptr && owner->destination->traits().ignores_deletes;
+  if (clings) neighbour.unwanted |= diff::positions_in(neighbour.records, &diff::Segment::in_doubt);
+  if (owner == nullptr || (clings && !neighbour.shares_values)) {
+    neighbour.unwanted = diff::live_positions(neighbour.records);
+  } else if (record.pending == 0) {
+    neighbour.owed.cleared = std::move(baseline.cleared);
+  }
+  return neighbour;
 }
 
-Overlap SharedPlace::find_overlap() const {
+/// The deletes whose rows another load has written since this one did.
+Bitmap SharedPlace::overwritten_deletes() const {
   const diff::ChangeSet& changes = staged_.changes;
-  const Bitmap comings_and_goings = changes.all() - Bitmap::range(changes.first_update(), changes.first_delete());
+  Bitmap rows = changes.deletes().in_doubt;
+  const auto recent = read_overwrites(blobs_, environment_.store.get(store::held_blobs, own_.overwrite_holder()));
+  if (recent.empty()) return rows;
+  for (const uint32_t row : diff::KeyIndex(blobs_, {&changes.deletes(), 1}, environment_.threads).find(recent)) {
+    if (row != diff::KeyIndex::absent) rows.add(row);
+  }
+  return rows;
+}
+
+/// Notes the deletes that the neighbour has `kept` or `awaited`, and returns the keys that it must doubt.
+std::vector<diff::Entry> SharedPlace::meet(const Neighbour& neighbour, Bitmap& kept, Bitmap& awaited) const {
+  const diff::ChangeSet& changes = staged_.changes;
+  const Bitmap inserts = neighbour.shares_values ? changes.all() & Bitmap::range(0, changes.first_update()) : Bitmap{};
+  const Bitmap overwritten = overwritten_deletes();
+  const diff::KeyIndex index(blobs_, neighbour.records, environment_.threads);
+  std::vector<diff::Entry> doubted;
+  diff::for_each_entry(
+      blobs_, changes.segments, inserts | changes.delete_numbers(), [&](size_t number, const diff::Entry& entry) {
+        const uint32_t position = index.find(entry);
+        const bool is_delete = number >= changes.first_delete();
+        if (position == diff::KeyIndex::absent) {
+          if (is_delete && neighbour.owed.has_cleared(Op::insert, entry)) awaited.add(number);
+          return;
+        }
+        const bool has_arrived = position < neighbour.arriving;
+        bool differs = has_arrived;
+        if (is_delete && !neighbour.unwanted.has(position)) {
+          (has_arrived ? kept : awaited).add(number);
+          differs = has_arrived && neighbour.shares_values && !overwritten.has(number - changes.first_delete());
+        }
+        if (differs) doubted.push_back(entry);
+      });
+  return doubted;
+}
+
+Overlap SharedPlace::find_overlap(bool was_created) const {
+  const diff::ChangeSet& changes = staged_.changes;
   Overlap overlap;
-  if (comings_and_goings.empty()) return overlap;
-  for (const store::BaselineRecord& neighbour : neighbours()) {
-    const std::vector<diff::Segment> records = records_of(neighbour);
-    const diff::KeyIndex held(blobs_, records, environment_.threads);
-    const bool overwrites = neighbour.job != own_.job && shares_values(records);
-    Overwrite overwrite{neighbour};
-    diff::for_each_entry(blobs_, changes.segments, overwrites ? comings_and_goings : changes.delete_numbers(),
-                         [&](size_t number, const diff::Entry& entry) {
-                           if (!held.has(entry)) return;
-                           number < changes.first_delete() ? overwrite.keys.push_back(entry)
-                                                           : overlap.released.add(number);
-                         });
+  if (changes.inserts().size + changes.deletes().size == 0 && !was_created) return overlap;
+  Bitmap kept;
+  Bitmap awaited;
+  for (const store::BaselineRecord& record : neighbours()) {
+    const Neighbour neighbour = read_neighbour(record);
+    Overwrite overwrite{record, meet(neighbour, kept, awaited)};
+    if (was_created) {
+      const Bitmap lost = diff::live_positions(neighbour.records) & Bitmap::range(0, neighbour.arriving);
+      diff::for_each_entry(blobs_, neighbour.records, lost,
+                           [&](size_t, const diff::Entry& entry) { overwrite.keys.push_back(entry); });
+    }
     if (!overwrite.keys.empty()) overlap.overwrites.push_back(std::move(overwrite));
   }
+  overlap.released = kept | awaited;
+  overlap.unsettled = awaited - kept;
   return overlap;
 }
 
 bool SharedPlace::is_wanted(std::span<const Value> key) {
   if (wanted_.empty()) {
     std::vector<diff::KeyIndex> indexes;
-    indexes.emplace_back(blobs_, diff::intended_records(staged_.baseline, staged_.changes), environment_.threads);
-    for (const store::BaselineRecord& neighbour : neighbours())
-      indexes.emplace_back(blobs_, records_of(neighbour), environment_.threads);
+    const auto add = [&](std::vector<diff::Segment> records, const Bitmap& unwanted) {
+      diff::add_positions(records, &diff::Segment::dead, unwanted);
+      indexes.emplace_back(blobs_, records, environment_.threads);
+    };
+    add(staged_.baseline.segments, staged_.changes.removed | staged_.changes.lingering);
+    add({staged_.changes.inserts()}, {});
+    for (const store::BaselineRecord& record : neighbours()) {
+      const Neighbour neighbour = read_neighbour(record);
+      add(neighbour.records, neighbour.unwanted);
+    }
     wanted_ = std::move(indexes);
   }
   const diff::Entry entry = hasher_.hash_key(key);
-  return std::ranges::any_of(wanted_, [&](const diff::KeyIndex& index) { return index.has(entry); });
+  return std::ranges::any_of(wanted_,
+                             [&](const diff::KeyIndex& index) { return index.find(entry) != diff::KeyIndex::absent; });
 }
 
 }  // namespace sluice::run

@@ -16,7 +16,8 @@ namespace {
 std::vector<StagedLoad> find_baselines(const Staging& staging, std::vector<store::LoadRecord>& records) {
   std::vector<StagedLoad> staged;
   for (const job::Load* load : staging.job.enabled_loads()) {
-    store::LoadRecord& record = records.emplace_back(store::LoadRecord{.name = load->name});
+    store::LoadRecord& record =
+        records.emplace_back(store::LoadRecord{.name = load->name, .definition = load->definition});
     try {
       record.place = load->destination->place();
     } catch (const Error& error) {
@@ -130,6 +131,12 @@ bool starts_afresh(const store::BaselineRecord* baseline, const std::string& pla
                    const std::vector<std::string>& key) {
   return baseline == nullptr || (!place.empty() && baseline->place != place) ||
          diff::key_signature(baseline->key) != diff::key_signature(key);
+}
+
+const job::Load* find_owner(const job::Catalog& catalog, const store::BaselineRecord& baseline) {
+  const auto job = catalog.jobs.find(baseline.job);
+  const job::Load* load = job == catalog.jobs.end() ? nullptr : job->second.find_load(baseline.load);
+  return load == nullptr || starts_afresh(&baseline, load->known_place(), job->second.key) ? nullptr : load;
 }
 
 diff::Baseline current_baseline(const store::Blobs& blobs, const store::BaselineRecord& record) {

@@ -28,6 +28,9 @@ inline void set_counts(store::LoadRecord& record, const diff::Counts& counts) {
 bool starts_afresh(const store::BaselineRecord* baseline, const std::string& place,
                    const std::vector<std::string>& key);
 
+/// The configured load, enabled or not, that would still use `baseline`; or null.
+const job::Load* find_owner(const job::Catalog& catalog, const store::BaselineRecord& baseline);
+
 /// A stored baseline, with the outcome of any load that was cut short taken as unknown.
 diff::Baseline current_baseline(const store::Blobs& blobs, const store::BaselineRecord& record);
 

@@ -34,7 +34,8 @@ constexpr std::array first_tables{
          checkpoint $BYTES NOT NULL, UNIQUE (job, id)) $PLAIN)",
     R"(CREATE TABLE IF NOT EXISTS sluice_run_loads (
          run BIGINT NOT NULL, ordinal BIGINT NOT NULL, name $NAME NOT NULL, status $NAME NOT NULL, place $TEXT NOT NULL,
-         change_set BIGINT NOT NULL, manifest BIGINT NOT NULL, first_load BIGINT NOT NULL, baseline BIGINT NOT NULL,
+         definition BIGINT NOT NULL, change_set BIGINT NOT NULL, manifest BIGINT NOT NULL,
+         first_load BIGINT NOT NULL, baseline BIGINT NOT NULL,
          inserted BIGINT NOT NULL, updated BIGINT NOT NULL, deleted BIGINT NOT NULL, rejected BIGINT NOT NULL,
          released BIGINT NOT NULL, in_doubt BIGINT NOT NULL, error $TEXT NOT NULL, PRIMARY KEY (run, ordinal)) $KEYED)",
     R"(CREATE TABLE IF NOT EXISTS sluice_trips (

@@ -15,7 +15,8 @@ constexpr std::string_view run_columns =
     "id, job, nonce, command, status, started_at, finished_at, extracted, error, blocked_by, decided_by,"
     " decision_reason, definition, source_columns, left_out, checkpoint";
 constexpr std::string_view load_columns =
-    "name, status, place, change_set, manifest, first_load, baseline, inserted, updated, deleted, rejected, released,"
+    "name, status, place, definition, change_set, manifest, first_load, baseline, inserted, updated, deleted, "
+    "rejected, released,"
     " in_doubt, error, run, ordinal";
 constexpr std::string_view trip_columns = "load_name, rule, actual, allowed, message, run, ordinal";
 
@@ -33,8 +34,9 @@ RunRecord read_run(Cursor& row) {
 }
 
 LoadRecord read_load(Cursor& row) {
-  return {row.text(),  read_status(row), row.text(),  row.integer(), row.integer(), row.integer() != 0, row.count(),
-          row.count(), row.count(),      row.count(), row.count(),   row.count(),   row.count(),        row.text()};
+  return {row.text(),    read_status(row),   row.text(),  row.integer(), row.integer(),
+          row.integer(), row.integer() != 0, row.count(), row.count(),   row.count(),
+          row.count(),   row.count(),        row.count(), row.count(),   row.text()};
 }
 
 Trip read_trip(Cursor& row) { return {row.text(), row.text(), row.count(), row.count(), row.text()}; }
@@ -55,10 +57,10 @@ std::optional<RunRecord> first_of(std::vector<RunRecord> runs) {
 }
 
 void write_load(sql::Connection& connection, int64_t run, size_t index, const LoadRecord& load) {
-  replace_row(
-      connection, "sluice_run_loads", load_columns,
-      {load.name, name_of(load.status), load.place, load.change_set, load.manifest, load.first_load, load.baseline,
-       load.inserted, load.updated, load.deleted, load.rejected, load.released, load.in_doubt, load.error, run, index});
+  replace_row(connection, "sluice_run_loads", load_columns,
+              {load.name, name_of(load.status), load.place, load.definition, load.change_set, load.manifest,
+               load.first_load, load.baseline, load.inserted, load.updated, load.deleted, load.rejected, load.released,
+               load.in_doubt, load.error, run, index});
 }
 
 }  // namespace

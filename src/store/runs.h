@@ -29,6 +29,8 @@ struct LoadRecord {
   Status status = Status::running;
   /// Empty if it could not be worked out, as when a secret is missing.
   std::string place;
+  /// A hash of the load's settings when the changes were found.
+  int64_t definition = 0;
   BlobId change_set = 0;
   /// The baseline's manifest when the changes were found, even if they start afresh.
   BlobId manifest = 0;

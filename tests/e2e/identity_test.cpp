@@ -43,6 +43,17 @@ TEST_F(Identity, RenamedLoadIsHeldAndApprovalLoadsItInFull) {
   EXPECT_CONTAINS(sluice("baseline move people.db people.lms").err, "has a baseline already");
 }
 
+TEST_F(Identity, DisablingOrRepointingTheOldLoadIsARenameToo) {
+  const std::string successor = people_job("pupils") + table_load("pupils");
+  for (const std::string& old :
+       {original + "enabled = false\n", edited(original, "table = 'people'", "table = 'other'")}) {
+    configure(old + successor);
+    EXPECT_EQ(sluice("plan pupils --json").json("/trips/0/limit"), "renamed");
+  }
+  configure(original + successor);
+  EXPECT_EQ(sluice("plan pupils").exit, 0);
+}
+
 TEST_F(Identity, NewPlaceIsHeldAndCanInheritTheBaseline) {
   db("ALTER TABLE people RENAME TO users");
   configure(edited(original, "table = 'people'", "table = 'users'"));
@@ -64,6 +75,8 @@ TEST_F(Identity, ApprovalRefusesAPlaceThatWasNotReviewed) {
   ASSERT_EQ(run().exit, 3);
   configure(edited(original, "table = 'people'", "table = 'staff'"));
   EXPECT_CONTAINS(sluice("approve people").err, "now writes to another place");
+  configure(original + "on_delete = 'ignore'");
+  EXPECT_CONTAINS(sluice("approve people").err, "has had its settings changed");
   EXPECT_EQ(run().json("/status"), "blocked");
 }
 

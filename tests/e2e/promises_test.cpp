@@ -5,15 +5,6 @@ namespace {
 
 class Promises : public ::testing::Test, protected Project {
  protected:
-  /// Two loads into one table, by school. They belong to the given jobs, which may be the same.
-  void share_table(const std::string& north, const std::string& south) const {
-    configure(people_job(north) + (north == south ? "" : people_job(south)) + table_load(north) +
-              "name = 'north'\nwhere = \"school = 'N'\"\n" + table_load(south) +
-              "name = 'south'\nwhere = \"school = 'S'\"\n");
-  }
-
-  void place_pupil(const std::string& school) const { write("people.csv", "id,school\n1,N\n2,S\n3," + school + "\n"); }
-
   const std::string changes_load =
       "[[jobs.people.loads]]\nagent = 'files'\npath = 'out/{{run}}.csv'\nwrite = 'changes'\n";
 };
@@ -86,44 +77,6 @@ TEST_F(Promises, OneFailedLoadDoesNotHoldBackTheOthers) {
   EXPECT_EQ(whole.outcome(1), "loaded +0 ~0 -0");
 }
 
-TEST_F(Promises, PupilWhoChangesRouteKeepsTheSameRow) {
-  share_table("people", "people");
-  place_pupil("N");
-  run();
-  db("ALTER TABLE people ADD note");
-  db("UPDATE people SET note = 'kept'");
-  for (const std::string school : {"S", "N"}) {
-    place_pupil(school);
-    EXPECT_EQ(run().json(school == "S" ? "/loads/0/released" : "/loads/1/released"), "1");
-    EXPECT_EQ(db("SELECT school, note FROM people WHERE id = '3'", 2), (Table{{school, "kept"}}));
-  }
-  place_pupil("gone");
-  run();
-  EXPECT_EQ(db("SELECT COUNT(*) FROM people"), Table{{"2"}});
-}
-
-TEST_F(Promises, PupilWhoChangesJobStaysWhicheverRunsFirst) {
-  share_table("a", "b");
-  for (const std::string school : {"N", "S", "N"}) {
-    place_pupil(school);
-    EXPECT_EQ(run("a").exit + run("b").exit, 0);
-    EXPECT_EQ(db("SELECT school FROM people WHERE id = '3'"), Table{{school}});
-  }
-}
-
-TEST_F(Promises, PupilWhoMovesAndComesBackUnseenIsPutRight) {
-  share_table("a", "b");
-  place_pupil("N");
-  run("a");
-  for (const std::string school : {"S", "N"}) {
-    place_pupil(school);
-    run("b");
-  }
-  EXPECT_EQ(run("a").outcome(), "loaded +0 ~1 -0");
-  EXPECT_EQ(db("SELECT school FROM people WHERE id = '3'"), Table{{"N"}});
-  EXPECT_EQ(run("a").outcome(), "loaded +0 ~0 -0");
-}
-
 TEST_F(Promises, TableThatHasGoneIsNotQuietlyMadeAgain) {
   configure(people_job() + table_load());
   feed(0, 20);
@@ -145,6 +98,41 @@ TEST_F(Promises, RespeltKeyKeepsItsRowAndACollisionIsReported) {
   write("people.csv", "id,name\nAb,Ann\nAB,Bob\n");
   EXPECT_EQ(run().json("/loads/0/rejected"), "1");
   EXPECT_EQ(db("SELECT * FROM people", 3), (Table{{"Ab", "Ann", "kept"}}));
+}
+
+TEST_F(Promises, RefusedRespellingKeepsItsRow) {
+  configure(people_job() + table_load());
+  db("CREATE TABLE people (id TEXT PRIMARY KEY COLLATE NOCASE, name TEXT CHECK (name <> 'bad'))");
+  write("people.csv", "id,name\nab,Ann\n2,Bob\n");
+  run();
+  write("people.csv", "id,name\nAb,bad\n2,Bob\n");
+  EXPECT_EQ(run().outcome(), "partial +0 ~0 -0");
+  EXPECT_EQ(db("SELECT name FROM people WHERE id = 'ab'"), Table{{"Ann"}});
+}
+
+TEST_F(Promises, TitleThatNamesTheKeyIsNotTakenForTheHeader) {
+  configure(people_job() + changes_load);
+  write("people.csv", "Sorted by:,id\n\nid,name\n1,Ann\n");
+  EXPECT_CONTAINS(run().json("/error"), "`skip_rows = 2`");
+}
+
+TEST_F(Promises, TablesAndQueriesTakeReferences) {
+  configure(
+      "[jobs.people]\nkey = ['id']\nextract = { agent = 'db', query = 'SELECT ${YEAR} AS id' }\n"
+      "loads = [{ agent = 'db', table = 'of_${YEAR}', create = true }]");
+  db("CREATE TABLE unused (x)");
+  environment["YEAR"] = "2027";
+  EXPECT_EQ(run().exit, 0);
+  EXPECT_EQ(db("SELECT id FROM of_2027"), Table{{"2027"}});
+}
+
+TEST_F(Promises, MarkingAColumnSensitiveHidesWhatWasDerivedFromIt) {
+  const std::string rest = "steps = [{ type = 'derive', set = { loud = 'upper(name)' } }]\n" + changes_load;
+  configure(people_job() + rest);
+  feed(0, 1);
+  run();
+  configure(people_job() + "sensitive = ['name']\n" + rest);
+  EXPECT_CONTAINS(sluice("changes people").out, "loud=\"[hidden]\"");
 }
 
 TEST_F(Promises, NewRecordCanTakeTheUniqueValueOfOneThatLeaves) {
@@ -190,6 +178,31 @@ TEST_F(Promises, SensitiveValuesAppearNowhereButWhereTheyAreNamed) {
   }
   EXPECT_LACKS(seen, "hunter2");
   EXPECT_CONTAINS(seen, "[hidden, changed]");
+}
+
+TEST_F(Promises, OldValuesStayHiddenWhenTheirColumnStopsBeingSensitive) {
+  const auto derive = [&](const std::string& value) {
+    configure(people_job() + "sensitive = ['name']\nsteps = [{ type = 'derive', set = { pw = '" + value + "' } }]\n" +
+              table_load() + "columns = ['id', 'pw']");
+    run();
+  };
+  feed(0, 2);
+  derive("name");
+  derive("id");
+  EXPECT_LACKS(sluice("changes people").out, "name1");
+  feed(0, 3);
+  run();
+  EXPECT_CONTAINS(sluice("changes people").out, "pw=\"2\"");
+}
+
+TEST_F(Promises, ApprovalDoesNotLoadAColumnThatHasBecomeSensitive) {
+  configure(people_job() + changes_load);
+  feed(0, 20);
+  run();
+  feed(0, 40);
+  ASSERT_EQ(run().exit, 3);
+  configure(people_job() + "sensitive = ['name']\n" + changes_load);
+  EXPECT_CONTAINS(sluice("approve people").err, "which is now sensitive");
 }
 
 TEST_F(Promises, MisspeltSensitiveColumnFailsTheRun) {

@@ -64,7 +64,8 @@ TEST_P(Signals, FrozenRunChangesNothingWhenItWakes) {
   feed(0, 100);
   EXPECT_EQ(run().json("/status"), "loaded");
   kill(sleeper, SIGCONT);
-  EXPECT_EQ(wait(sleeper).exit, 1);
+  EXPECT_EQ(wait(sleeper).json("/error"),
+            "this process was silent for too long, and another has taken job people over");
   EXPECT_EQ(extent(), (Table{{"100", "0", "99"}}));
   EXPECT_EQ(run().outcome(), "loaded +0 ~0 -0");
 }

@@ -58,6 +58,7 @@ TEST(Catalog, RefusesConfigsThatCouldNotWork) {
   EXPECT_FAILS(read(agent_and_job + "sensitive = ['ID']\n" + one_load), "leaves out sensitive columns");
   EXPECT_FAILS(read(agent_and_job + one_load + "from = 'extrct'"), "Did you mean \"extract\"?");
   EXPECT_FAILS(read(agent_and_job + one_load + "name = '../x'"), "not a valid name");
+  EXPECT_FAILS(read(agent_and_job + "loads = [{ agent = 'sis', path = './students.csv' }]"), "own source");
   EXPECT_FAILS(read("[agents.queue]\ntype = 'files'"), "built-in");
 }
 

@@ -27,10 +27,6 @@ class Faulty : public ::testing::TestWithParam<sql::Dialect> {
                                                          : "type = 'sqlite'\npath = 'table.db'");
   }
 
-  std::unique_ptr<sql::Connection> connect() const {
-    return GetParam() == sql::Dialect::mysql ? server.connect() : sql::open_sqlite(world.folder / "table.db", {});
-  }
-
   void expect_everywhere(const People& expected) const {
     EXPECT_EQ(world.directory.people, expected);
     People file;
@@ -40,27 +36,26 @@ class Faulty : public ::testing::TestWithParam<sql::Dialect> {
       }
     }
     EXPECT_EQ(file, expected);
-    const auto rows = store::select(*connect(), "SELECT id, name FROM people", {},
+    const auto rows = store::select(*table, "SELECT id, name FROM people", {},
                                     [](store::Cursor& row) { return std::pair{row.text(), row.text()}; });
     EXPECT_EQ(People(rows.begin(), rows.end()), expected);
   }
 
   void start_afresh() {
     world.reset();
-    connect()->execute("DELETE FROM people");
+    table->execute("DELETE FROM people");
   }
 
   /// Calls `attempt` with a fault at each operation in turn, until there are no more operations.
   static void for_every_fault(const std::function<bool(const Faults::Plan&)>& attempt) {
-    for (const bool after : {false, true}) {
-      for (const bool crash : {false, true}) {
-        int operation = 1;
-        for (; !HasFailure(); ++operation) {
-          SCOPED_TRACE(fmt::format("operation {}, after {}, crash {}", operation, after, crash));
-          if (!attempt({operation, after, crash})) break;
-        }
-        EXPECT_GT(operation, 30);
+    // A crash before one operation is a crash after the one before it.
+    for (const auto& [after, crash] : {std::pair{false, false}, {true, false}, {true, true}}) {
+      int operation = 1;
+      for (; !HasFailure(); ++operation) {
+        SCOPED_TRACE(fmt::format("operation {}, after {}, crash {}", operation, after, crash));
+        if (!attempt({operation, after, crash})) break;
       }
+      EXPECT_GT(operation, 30);
     }
   }
 
@@ -80,11 +75,13 @@ class Faulty : public ::testing::TestWithParam<sql::Dialect> {
   void SetUp() override {
     world.feed(first_day);
     ASSERT_EQ(world.run().status, Status::loaded);
+    table = GetParam() == sql::Dialect::mysql ? server.connect() : sql::open_sqlite(world.folder / "table.db", {});
   }
 
   const People first_day = make_people(0, 20);
   MysqlDatabase server;
   World world{GetParam(), other_loads()};
+  std::unique_ptr<sql::Connection> table;
 };
 
 TEST_P(Faulty, FirstLoadSurvivesAFaultAtAnyPoint) {

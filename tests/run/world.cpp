@@ -162,7 +162,7 @@ World::World(sql::Dialect dialect, const std::string& more_toml)
     : store(dialect), database_([this, connect = store::connector(store.url())] {
         return std::make_unique<FaultyConnection>(connect(), faults_);
       }) {
-  log::set_threshold(log::Level::error);
+  log::set_threshold(log::Level::off);
   store.database();
   folder.write("config.toml", std::string(config) + more_toml);
   catalog_ = job::Catalog::read(folder.path());

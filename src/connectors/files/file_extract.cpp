@@ -45,6 +45,8 @@ class FileOrigin : public Origin {
     return type.read(type.unpack(transport_->read(file)), std::move(options));
   }
 
+  [[nodiscard]] std::string place() const override { return transport_->place(path()); }
+
  private:
   [[nodiscard]] std::string path() const { return path_within_root(settings_.path.resolve()); }
 

@@ -99,10 +99,13 @@ class LocalReader : public formats::ByteReader {
   }
 
   [[nodiscard]] bool has_changed() const {
-    const auto version = [](const Status& of) {
-      return std::tuple(of.st_size, of.st_mtim.tv_sec, of.st_mtim.tv_nsec, of.st_ctim.tv_sec, of.st_ctim.tv_nsec);
+    const Status now = status();
+    const auto differs = [&](timespec Status::* time) {
+      return (now.*time).tv_sec != (opened_.*time).tv_sec || (now.*time).tv_nsec != (opened_.*time).tv_nsec;
     };
-    return version(status()) != version(opened_);
+    // Renaming a new version over the file unlinks this one, which sets its ctime and leaves it whole.
+    return now.st_size != opened_.st_size || differs(&Status::st_mtim) ||
+           (differs(&Status::st_ctim) && now.st_nlink == opened_.st_nlink);
   }
 
   File file_;

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/characters.h"
 #include "base/text.h"
 #include "connectors/tables/moment.h"
 #include "formats/unicode.h"
@@ -14,10 +15,6 @@ namespace sluice::connectors::tables {
 namespace {
 
 using sql::Param;
-
-size_t count_characters(std::string_view utf8) {
-  return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xc0) != 0x80; });
-}
 
 bool has_member(const TableColumn& column, std::string_view text) {
   // MySQL describes a member's emoji as question marks, so only the server can judge those.
@@ -102,13 +99,15 @@ Fitter::Fitted Fitter::fit_null() {
 
 Fitter::Fitted Fitter::fit_text() {
   const std::string_view text = value_.view();
-  if (text.size() > column_.most_characters && count_characters(text) > column_.most_characters) {
+  if (text.size() > column_.most_characters &&
+      static_cast<uint64_t>(count_characters(text)) > column_.most_characters) {
     return refuse("is too long");
   }
   if (!column_.foreign_width && text.size() > column_.most_bytes) return refuse("is too long");
   if (!text.ends_with(' ')) return Param(text);
   // The server refuses any other excess, but drops spaces without a word.
-  if (column_.foreign_width && count_characters(text) * *column_.foreign_width > column_.most_bytes) {
+  if (column_.foreign_width &&
+      static_cast<uint64_t>(count_characters(text)) * *column_.foreign_width > column_.most_bytes) {
     return refuse("is too long");
   }
   return column_.padded ? refuse("would lose its trailing spaces") : Param(text);
@@ -169,7 +168,8 @@ Fitter::Fitted Fitter::fit_number() {
     return Param(*plain);
   }
   const auto number = Number::parse(digits);
-  if (!number) return refuse("is not a number");
+  if (!number)
+    return refuse("is not a number. If it stands for one, as \"yes\" or \"1,5\" may, declare the column under `types`");
   if (is_whole) return fit_whole(*number);
   if (number->places() > column_.places) return refuse("has too many decimal places");
   if (number->whole_digits() > column_.whole_digits || (number->is_negative() && column_.lowest == 0)) {

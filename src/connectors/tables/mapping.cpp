@@ -128,6 +128,7 @@ Mapping map_columns(Table& table, const LoadSettings& load, const LoadRequest& r
   }
   if (!shape && load.create) {
     table.create(with_soft_delete_columns(request.layout.schema, load.on_delete), request.layout.key);
+    request.on_created();
     shape = table.describe();
   }
   if (!shape) fail("table {} does not exist. Create it, or set `create = true` on the load", table.quoted_name());

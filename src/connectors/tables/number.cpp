@@ -7,23 +7,12 @@
 #include <limits>
 
 #include "base/text.h"
+#include "record/number_text.h"
 
 namespace sluice::connectors::tables {
 namespace {
 
-bool take(std::string_view& text, char wanted) {
-  if (!text.starts_with(wanted)) return false;
-  text.remove_prefix(1);
-  return true;
-}
-
-bool take_minus(std::string_view& text) { return !take(text, '+') && take(text, '-'); }
-
-std::string_view take_digits(std::string_view& text) {
-  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
-  text.remove_prefix(digits.size());
-  return digits;
-}
+bool take_minus(std::string_view& text) { return !take(text, "+") && take(text, "-"); }
 
 }  // namespace
 
@@ -34,9 +23,9 @@ std::optional<Number> Number::parse(std::string_view text) {
   number.negative_ = take_minus(text);
   number.digits_ = take_digits(text);
   number.point_ = std::ssize(number.digits_);
-  if (take(text, '.')) number.digits_ += take_digits(text);
+  if (take(text, ".")) number.digits_ += take_digits(text);
   if (number.digits_.empty()) return {};
-  if (take(text, 'e') || take(text, 'E')) {
+  if (take(text, "e") || take(text, "E")) {
     const int sign = take_minus(text) ? -1 : 1;
     const std::string_view exponent = take_digits(text);
     if (exponent.empty()) return {};
@@ -87,8 +76,7 @@ template std::optional<float> Number::as_real() const;
 template std::optional<double> Number::as_real() const;
 
 std::optional<int64_t> plain_integer(std::string_view text) {
-  if (text.starts_with("-0") || text.starts_with('+') || (text.starts_with('0') && text.size() > 1)) return {};
-  return parse_integer(text);
+  return is_plain_integer(text) ? parse_integer(text) : std::nullopt;
 }
 
 }  // namespace sluice::connectors::tables

@@ -11,24 +11,37 @@ using tables::Database;
 using tables::ExtractSettings;
 using tables::LoadSettings;
 
+/// A key that the settings have read as plain text, with its references.
+config::Text referring(config::Section& section, std::string_view key, const std::string& written) {
+  config::Text text;
+  section.attempt(key, [&] { text = config::Text(written, section.context().folder, section.location(key).text()); });
+  return text;
+}
+
 class TableOrigin final : public Origin {
  public:
-  TableOrigin(std::shared_ptr<const Database> database, ExtractSettings settings)
-      : database_(std::move(database)), settings_(std::move(settings)) {}
+  TableOrigin(std::shared_ptr<const Database> database, config::Section& section) : database_(std::move(database)) {
+    const auto settings = ExtractSettings::read(section);
+    table_ = referring(section, "table", settings.table);
+    query_ = referring(section, "query", settings.query);
+  }
 
   [[nodiscard]] std::unique_ptr<Source> open(const ExtractRequest& /*request*/) const override {
-    return database_->open_source(settings_);
+    return database_->open_source({table_.resolve(), query_.resolve()});
   }
 
  private:
   std::shared_ptr<const Database> database_;
-  ExtractSettings settings_;
+  config::Text table_;
+  config::Text query_;
 };
 
 class TableDestination final : public Destination {
  public:
-  TableDestination(std::shared_ptr<const Database> database, LoadSettings settings)
-      : database_(std::move(database)), settings_(std::move(settings)) {}
+  TableDestination(std::shared_ptr<const Database> database, config::Section& section)
+      : database_(std::move(database)),
+        settings_(LoadSettings::read(section)),
+        table_(referring(section, "table", settings_.table)) {}
 
   [[nodiscard]] Traits traits() const override {
     return {.table = true,
@@ -36,15 +49,18 @@ class TableDestination final : public Destination {
             .ignores_deletes = settings_.on_delete.mode == tables::OnDelete::Mode::ignore};
   }
 
-  [[nodiscard]] std::string place() const override { return database_->place(settings_.table); }
+  [[nodiscard]] std::string place() const override { return database_->place(table_.resolve()); }
 
   [[nodiscard]] std::unique_ptr<Sink> open(const LoadRequest& request) const override {
-    return tables::open_sink(database_->open_table(settings_, request), settings_, request);
+    LoadSettings settings = settings_;
+    settings.table = table_.resolve();
+    return tables::open_sink(database_->open_table(settings, request), settings, request);
   }
 
  private:
   std::shared_ptr<const Database> database_;
   LoadSettings settings_;
+  config::Text table_;
 };
 
 class TableAgent final : public Agent {
@@ -54,11 +70,11 @@ class TableAgent final : public Agent {
   [[nodiscard]] std::string check() const override { return database_->check(); }
 
   [[nodiscard]] std::unique_ptr<Origin> read_extract(config::Section& section) const override {
-    return std::make_unique<TableOrigin>(database_, ExtractSettings::read(section));
+    return std::make_unique<TableOrigin>(database_, section);
   }
 
   [[nodiscard]] std::unique_ptr<Destination> read_load(config::Section& section) const override {
-    return std::make_unique<TableDestination>(database_, LoadSettings::read(section));
+    return std::make_unique<TableDestination>(database_, section);
   }
 
  private:

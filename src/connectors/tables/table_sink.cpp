@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <unordered_set>
 
 #include "base/hash.h"
@@ -25,6 +26,7 @@ struct Prepared {
 struct Findings {
   std::vector<Verdict> verdicts;
   std::vector<Hash128> adopted;
+  std::vector<Hash128> respelt;
 };
 
 std::string identity_of(const Match& match) {
@@ -73,6 +75,7 @@ class TableSink final : public Sink {
         send_upserts(changes, batch->records, rows, findings);
       });
       adopted_.insert(adopted_.end(), findings.adopted.begin(), findings.adopted.end());
+      respelt_.insert(findings.respelt.begin(), findings.respelt.end());
       return in_row_order(std::move(findings.verdicts));
     };
   }
@@ -83,7 +86,7 @@ class TableSink final : public Sink {
       std::vector<Verdict> verdicts;
       table_->transact([&] {
         verdicts.clear();
-        write(removal_, batch->records, rows_to_remove(*batch), verdicts);
+        write(removal_, batch->records, rows_to_remove(*batch, verdicts), verdicts);
       });
       return in_row_order(std::move(verdicts));
     };
@@ -161,6 +164,7 @@ class TableSink final : public Sink {
           findings.verdicts.push_back(collision(match));
         } else if (!exact) {
           plan[Write::respell].push_back(match.row);
+          findings.respelt.push_back(hash128(*identity));
         } else if (is_insert || is_in_doubt(changes, match.row)) {
           plan[Write::revive].push_back(match.row);
           if (converts_keys_) findings.adopted.push_back(hash128(*identity));
@@ -181,11 +185,16 @@ class TableSink final : public Sink {
     }
   }
 
-  std::vector<uint32_t> rows_to_remove(const Prepared& batch) {
+  std::vector<uint32_t> rows_to_remove(const Prepared& batch, std::vector<Verdict>& verdicts) {
     if (std::exchange(sorted_count_, adopted_.size()) != adopted_.size()) std::ranges::sort(adopted_);
     std::vector<uint32_t> rows;
     for (const Match& match : find(batch.records, batch.rows)) {
-      if (is_exact(batch.records, match) && !std::ranges::binary_search(adopted_, hash128(identity_of(match)))) {
+      const Hash128 identity = hash128(identity_of(match));
+      if (!is_exact(batch.records, match) || std::ranges::binary_search(adopted_, identity)) continue;
+      if (respelt_.contains(identity)) {
+        verdicts.push_back(
+            {.row = match.row, .reason = "its row is kept for the record that respells its key, which was rejected"});
+      } else {
         rows.push_back(match.row);
       }
     }
@@ -256,6 +265,8 @@ class TableSink final : public Sink {
   /// key's row, and must spare it.
   std::vector<Hash128> adopted_;
   size_t sorted_count_ = 0;
+  /// The old keys of the rows that were to be respelt. One that is still there has refused its new spelling.
+  std::set<Hash128> respelt_;
 };
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <string_view>
 
 /// Counting the code points of valid UTF-8.
-namespace sluice::expr {
+namespace sluice {
 
 inline bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) != 0x80; }
 
@@ -37,4 +37,4 @@ inline size_t size_of_characters(std::string_view text, int64_t count) {
   return size;
 }
 
-}  // namespace sluice::expr
+}  // namespace sluice
