@@ -65,6 +65,17 @@ Node convert(const toml::node& source, const std::string& file, int depth) {
   return node;
 }
 
+/// The parser's words, with advice on the two slips that people make most.
+std::string explain(const toml::parse_error& error) {
+  std::string text(error.description());
+  const auto has = [&](std::string_view words) { return text.find(words) != std::string::npos; };
+  if (has("could not determine value type") || has("expected 'true'") || has("expected 'false'") || has("saw '%'")) {
+    text += ". Text needs straight quotes, as in \"10%\".";
+  }
+  if (has("escape sequence")) text += ". Put text with backslashes in 'single quotes'.";
+  return text;
+}
+
 /// Tables merge key by key. Anything else that both sides define goes to `clash`.
 template <class Clash>
 void merge(Node& into, Node from, const std::string& prefix, const Clash& clash) {
@@ -132,7 +143,7 @@ Node parse(std::string_view toml, const std::string& file, Problems& problems) {
   try {
     return convert(toml::parse(toml), file, 0);
   } catch (const toml::parse_error& error) {
-    problems.add({file, error.source().begin.line}, std::string(error.description()));
+    problems.add({file, error.source().begin.line}, explain(error));
     return {};
   }
 }

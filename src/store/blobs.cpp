@@ -85,6 +85,11 @@ void read_blob(Database& database, BlobId blob, uint32_t first, uint32_t count, 
   assembler.finish(first + count);
 }
 
+void StoredBlobs::read(BlobId blob, uint32_t first, uint32_t count, const Visit& visit) const {
+  const std::shared_lock lock(readers_);
+  read_blob(lease_.database(), blob, first, count, visit);
+}
+
 void StoredBlobs::write(BlobId blob, uint32_t part, std::string_view bytes) {
   const Seal seal{format_version, static_cast<uint32_t>(bytes.size()), checksum(blob, part, bytes)};
   sealed_.append(bytes_of(seal));
@@ -94,7 +99,13 @@ void StoredBlobs::write(BlobId blob, uint32_t part, std::string_view bytes) {
 }
 
 void StoredBlobs::flush() {
-  if (!waiting_.empty()) commit([](const Fenced&) {});
+  if (waiting_.empty()) return;
+  // SQLite can start its log afresh only after a commit that no reader overlaps. Without a pause, it would grow to
+  // the size of all that a large run writes.
+  constexpr unsigned flushes_between_pauses = 8;
+  std::unique_lock pause(readers_, std::defer_lock);
+  if (++flushes_ % flushes_between_pauses == 0) pause.lock();
+  commit([](const Fenced&) {});
 }
 
 void StoredBlobs::commit(const std::function<void(const Fenced&)>& action) {

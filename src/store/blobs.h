@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <shared_mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -43,9 +44,7 @@ class StoredBlobs final : public Blobs {
  public:
   explicit StoredBlobs(Lease& lease) : lease_(lease) {}
 
-  void read(BlobId blob, uint32_t first, uint32_t count, const Visit& visit) const override {
-    read_blob(lease_.database(), blob, first, count, visit);
-  }
+  void read(BlobId blob, uint32_t first, uint32_t count, const Visit& visit) const override;
   void write(BlobId blob, uint32_t part, std::string_view bytes) override;
   void flush() override;
 
@@ -70,6 +69,8 @@ class StoredBlobs final : public Blobs {
   Lease& lease_;
   std::vector<Waiting> waiting_;
   Buffer sealed_;
+  mutable std::shared_mutex readers_;
+  unsigned flushes_ = 0;
 };
 
 std::vector<BlobId> held_blobs(sql::Connection& connection, const std::string& holder);

@@ -57,6 +57,12 @@ TEST_F(ConfigFolder, NamesWhatIsWrongWithAFile) {
   folder.write("a.toml", "x = 1\ny = \n");
   folder.write("b.toml", "\xFF\xFEx");
   EXPECT_FAILS(read(), "a.toml:2: ");
+  for (const std::string value : {"sis", "files", "10%", "\u201Csis\u201D"}) {
+    folder.write("c.toml", "z = " + value);
+    EXPECT_FAILS(read(), "straight quotes") << value;
+  }
+  folder.write("c.toml", R"(z = "C:\data")");
+  EXPECT_FAILS(read(), "single quotes");
   EXPECT_FAILS(read(), "b.toml:1: the file is UTF-16");
 }
 

@@ -129,6 +129,9 @@ class LocalUpload : public Upload {
     // Starting the disk early keeps the final sync short. That sync reports any failure.
     if (const off_t whole = size_ / stride * stride; whole > started_) {
       ::sync_file_range(file_.descriptor(), started_, whole - started_, SYNC_FILE_RANGE_WRITE);
+      // Nothing here reads it back, so a large file need not push other work out of memory.
+      constexpr off_t kept = 16 * stride;
+      if (started_ > kept) ::posix_fadvise(file_.descriptor(), 0, started_ - kept, POSIX_FADV_DONTNEED);
       started_ = whole;
     }
   }

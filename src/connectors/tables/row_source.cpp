@@ -1,5 +1,6 @@
 #include "connectors/tables/row_source.h"
 
+#include "base/characters.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "formats/unicode.h"
@@ -25,7 +26,10 @@ class RowSource final : public Source {
     BatchBuilder builder(schema_.size());
     while (!builder.full() && advance()) read_row(builder);
     if (builder.rows() == 0) return {};
-    return [batch = builder.take()]() mutable { return std::move(batch); };
+    return [this, batch = builder.take()]() mutable {
+      check_text(batch);
+      return std::move(batch);
+    };
   }
 
   [[nodiscard]] std::string locate(uint32_t line) const override { return fmt::format("{}, row {}", subject_, line); }
@@ -64,13 +68,20 @@ class RowSource final : public Source {
       if (sent.bytes.size() > limits::field_bytes) {
         fail("is over the limit of {} MiB for one value", limits::field_bytes / limits::mebibyte);
       }
-      const Value value = columns_[index].decode(sent, scratch_);
-      if ((value.kind == Kind::text || value.kind == Kind::json) && formats::find_invalid_utf8(value.view())) {
-        fail("is not valid UTF-8. Correct it, or cast it to bytes in a `query`");
-      }
-      return value;
+      return columns_[index].decode(sent, scratch_);
     } catch (const Error& error) {
       fail("{}: column {} {}", locate(line_), quoted_value(schema_[index].name), error.what());
+    }
+  }
+
+  void check_text(const Batch& batch) const {
+    for (size_t index = 0; index < batch.width(); ++index) {
+      for (size_t row = 0; row < batch.rows(); ++row) {
+        const Value value = batch.at(row, index);
+        if (value.kind == Kind::binary || is_ascii(value.view()) || !formats::find_invalid_utf8(value.view())) continue;
+        fail("{}: column {} is not valid UTF-8. Correct it, or cast it to bytes in a `query`", locate(batch.lines[row]),
+             quoted_value(schema_[index].name));
+      }
     }
   }
 
