@@ -6,7 +6,7 @@ default_cache=~/.cache
 cache=${SLUICE_CACHE:-${XDG_CACHE_HOME:-$default_cache}/sluice}
 
 build_packages=(
-  g++ cmake ninja-build ccache mold pkg-config tzdata
+  g++ cmake ninja-build ccache mold pkg-config tzdata ca-certificates
   libboost-program-options-dev libcctz-dev libfmt-dev libhwy-dev libicu-dev libkainjow-mustache-dev
   libmysqlcppconn-dev libre2-dev libsimdjson-dev libspdlog-dev libsqlite3-dev libssl-dev libtomlplusplus-dev
   libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev

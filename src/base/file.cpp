@@ -80,6 +80,11 @@ void File::sync() const {
   if (::fsync(descriptor_) != 0) fail_with_errno("write", path_);
 }
 
+void File::discard(uint64_t first, uint64_t end) const {
+  ::fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(first),
+              static_cast<off_t>(end - first));
+}
+
 std::string read_file(const std::string& path, size_t most) {
   const File file(path, O_RDONLY);
   std::string content;

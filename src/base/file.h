@@ -29,6 +29,9 @@ class File {
 
   void sync() const;
 
+  /// Gives back the space of the bytes from `first` up to `end`, where the file system can.
+  void discard(uint64_t first, uint64_t end) const;
+
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const std::string& path() const { return path_; }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
+#include <utility>
 
 namespace sluice::diff {
 namespace {
@@ -69,7 +69,7 @@ void Sorter::spill() {
     block.clear();
   }
   const uint64_t offset = runs_.empty() ? 0 : runs_.back().end;
-  runs_.push_back({offset, offset + records_.size()});
+  runs_.push_back({offset, offset, offset + records_.size()});
   records_.clear();
   sorted_.clear();
 }
@@ -125,6 +125,7 @@ void Sorter::refill(Run& run, size_t needed) const {
   const size_t left = run.window.size() - run.used;
   if (left >= needed) return;
   run.offset -= left;
+  if (run.offset - run.freed >= 16 * block_bytes) file_->discard(std::exchange(run.freed, run.offset), run.offset);
   run.window.resize(std::min<uint64_t>(std::max(needed, block_bytes), run.end - run.offset));
   file_->read_at(run.offset, run.window.span());
   run.offset += run.window.size();

@@ -40,6 +40,7 @@ class Sorter {
 
   /// One sorted run in the scratch file.
   struct Run {
+    uint64_t freed;
     uint64_t offset;
     uint64_t end;
     Buffer window;

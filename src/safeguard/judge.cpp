@@ -48,8 +48,8 @@ void judge_measure(const Measure& measure, const Limits& written, const Facts& f
   if (count > allowed) {
     breaches.push_back(breach(fmt::format("max_{}s", measure.noun), per_run, counted(count, measure.noun), count,
                               facts.run.baseline, allowed));
-    // With nothing counted earlier, the day's limit would only say the same again.
-    if (earlier == 0) return;
+    // The day's limit would only say the same again.
+    return;
   }
 
   uint64_t allowed_today = per_day.allowance(opening, measure.floor);
