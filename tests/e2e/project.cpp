@@ -72,7 +72,8 @@ pid_t Project::start(const std::string& words, const std::string& terminal) {
   dup2(open(terminal.empty() ? "/dev/null" : terminal.c_str(), O_RDONLY | O_NOCTTY), STDIN_FILENO);
   dup2(output("out"), STDOUT_FILENO);
   dup2(output("err"), STDERR_FILENO);
-  if (chdir(folder.path().c_str()) == 0) execve(program.c_str(), pointers(arguments).data(), pointers(variables).data());
+  if (chdir(folder.path().c_str()) == 0)
+    execve(program.c_str(), pointers(arguments).data(), pointers(variables).data());
   _exit(127);
 }
 
