@@ -61,15 +61,11 @@ Entry Hasher::hash_key(std::span<const Value> key) const {
 }
 
 inline Entry Hasher::hash_key(std::span<const Value> key, Buffer& scratch) const {
-  const auto bytes_at = [&](size_t place) {
-    const bool decimal = !decimals_.empty() && layout_.schema[layout_.key[place]].type == Type::decimal;
-    return decimal ? without_trailing_zeros(key[place]).view() : key[place].view();
-  };
-  std::string_view bytes = bytes_at(0);
+  std::string_view bytes = key[0].view();
   if (key.size() > 1) {
     scratch.clear();
     for (const size_t place : key_order_) {
-      const std::string_view part = bytes_at(place);
+      const std::string_view part = key[place].view();
       const auto size = static_cast<uint32_t>(part.size());
       scratch.append(bytes_of(size));
       scratch.append(part);

@@ -27,8 +27,8 @@ static_assert(sizeof(Entry) == 24);
 
 /// Works out the entries of one load's records. Thread-safe.
 ///
-/// A key is its bytes, whatever their Kind, so declaring a type updates a record and does not replace it. Declared
-/// decimals are equal whatever their trailing zeros.
+/// A key is its bytes, whatever their Kind, so declaring a type updates a record and does not replace it. Outside the
+/// key, declared decimals are equal whatever their trailing zeros.
 class Hasher {
  public:
   explicit Hasher(const Layout& layout);

@@ -141,7 +141,8 @@ class HeaderReader {
     const SampleRow& header = choice.row();
     for (const SampleRow& row : std::span(choice.sample->rows).first(choice.index)) {
       const bool is_full = row.filled * 2 > header.filled && row.filled >= std::min<size_t>(header.filled, 3);
-      if (row.cells.size() != header.cells.size() || !is_full) continue;
+      const bool starts_with_id = row.filled > 1 && parse_integer(row.cells.front()).has_value();
+      if (row.cells.size() != header.cells.size() || !(is_full || starts_with_id)) continue;
       const uint64_t lines_above = header_.next_line - 1 + header.lines_before;
       fail(
           "{}: this row looks like a record, but the header is below it, on line {}. If it is none, set "

@@ -28,7 +28,7 @@ class Courier {
       sink_->commit();
     } catch (const std::exception& error) {
       // Before the commit the destination's words were redacted where the records were at hand.
-      receipt_.error = presentable(committing_ ? redact(error.what(), changes_.layout, {}, 0, 0) : error.what());
+      receipt_.error = presentable(committing_ ? redact(error.what(), changes_.sensitive) : error.what());
       withdraw();
     }
     sink_.reset();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "record/number_text.h"
 #include "record/source.h"
 
 namespace sluice::run {
@@ -20,6 +21,18 @@ auto within(std::string_view part, Action action) {
     if (part.empty()) throw;
     fail("{}: {}", part, error.what());
   }
+}
+
+/// A table takes 1.5 and 1.50 for one key, or for two, depending on its column. With one spelling it does not matter.
+void shorten_fractions(Batch& batch, size_t index, Type type) {
+  const Batch original = batch.project({&index, 1});
+  Arena& arena = batch.add_arena();
+  std::ranges::transform(original.column(0), batch.replace_column(index).begin(), [&](Value value) {
+    const bool is_plain_number = value.kind == Kind::number && is_plain_decimal(value.view());
+    if (!is_plain_number && (type != Type::timestamp || value.is_null())) return value;
+    if (!value.view().ends_with('Z')) return Value::of(value.kind, shortest_decimal(value.view()));
+    return arena.copy(value.kind, std::string(shortest_decimal(value.view().substr(0, value.size - 1))) + 'Z');
+  });
 }
 
 std::vector<size_t> choose_columns(const Schema& schema, const std::vector<std::string>& names) {
@@ -79,6 +92,10 @@ void Flow::add_outlet(const job::Job& job, const job::Load& load, const expr::Co
       fail("the key column {} is derived from a sensitive one, so `columns` must name it.",
            quoted_value(schema[index].name));
     outlet.layout.key.push_back(*loaded);
+    const Type type = schema[index].type;
+    const bool has_fractions =
+        type == Type::decimal || type == Type::real || type == Type::timestamp || type == Type::any;
+    if (has_fractions && load.destination->traits().table) outlet.shortened.push_back(*loaded);
   }
   if (!load.where.empty()) outlet.where = std::make_unique<expr::Condition>(load.where, schema, context);
   outlet.yield.label = fmt::format("the `where` of load \"{}\"", load.name);
@@ -121,6 +138,7 @@ std::vector<Batch> Flow::apply(const Batch& extracted) {
     const Batch& input = outputs[outlet.input];
     Batch& share = shares.emplace_back(input.project(outlet.columns));
     if (outlet.where) share = share.select(within(outlet.yield.label, [&] { return outlet.where->select(input); }));
+    for (const size_t index : outlet.shortened) shorten_fractions(share, index, outlet.layout.schema[index].type);
     count(outlet.yield, input, share);
   }
   return shares;

@@ -55,6 +55,8 @@ class Flow {
     std::unique_ptr<expr::Condition> where;
     std::vector<size_t> columns;
     Layout layout;
+    /// The key columns that are given one spelling for each value.
+    std::vector<size_t> shortened;
     Yield yield;
   };
 

@@ -71,4 +71,12 @@ std::string redact(std::string message, const Layout& layout, const Changes& cha
   return shown;
 }
 
+std::string redact(const std::string& message, std::span<const std::string> sensitive) {
+  Layout layout;
+  for (const std::string& name : sensitive) {
+    if (!layout.schema.find(name)) layout.schema.add({.name = name, .sensitive = true});
+  }
+  return redact(message, layout, {}, 0, 0);
+}
+
 }  // namespace sluice::run

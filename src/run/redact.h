@@ -12,4 +12,7 @@ namespace sluice::run {
 /// the names of things is hidden too.
 std::string redact(std::string message, const Layout& layout, const Changes& changes, size_t first, size_t end);
 
+/// The same where the values are not known, as in a source's error.
+std::string redact(const std::string& message, std::span<const std::string> sensitive);
+
 }  // namespace sluice::run

@@ -7,6 +7,7 @@
 #include "diff/differ.h"
 #include "run/intake.h"
 #include "run/progress.h"
+#include "run/redact.h"
 #include "run/shared_place.h"
 
 namespace sluice::run {
@@ -34,6 +35,16 @@ std::vector<StagedLoad> find_baselines(const Staging& staging, std::vector<store
   return staged;
 }
 
+/// Calls the source. A database's error may quote the value that caused it.
+template <class Call>
+auto ask_source(const job::Job& job, Call call) {
+  try {
+    return call();
+  } catch (const sql::SqlError& error) {
+    throw Error(redact(error.what(), job.sensitive));
+  }
+}
+
 /// One pass over the source, which feeds every load's diff.
 class Comparison {
  public:
@@ -59,7 +70,7 @@ class Comparison {
   void read_all() {
     Progress progress("extracting " + staging_.job.name, 0);
     run_ordered(staging_.environment.threads, [&]() -> Work {
-      Piece piece = source_.next();
+      Piece piece = ask_source(staging_.job, [&] { return source_.next(); });
       if (!piece) return {};
       return [&, piece = std::move(piece)](unsigned thread) { return compare(piece(), flow(thread), progress); };
     });
@@ -153,8 +164,9 @@ std::vector<StagedLoad> stage_changes(const Staging& staging) {
 
   std::vector<store::LoadRecord> records;
   std::vector<StagedLoad> staged = find_baselines(staging, records);
-  const std::unique_ptr<Source> source =
-      extract.origin->open({info_of(run, staging.job), extract.expected_columns, run.extract.checkpoint});
+  const std::unique_ptr<Source> source = ask_source(staging.job, [&] {
+    return extract.origin->open({info_of(run, staging.job), extract.expected_columns, run.extract.checkpoint});
+  });
   try {
     Comparison comparison(staging, *source, staged);
     comparison.read_all();

@@ -34,8 +34,9 @@ Cause cause_of(int code, std::string_view state) {
     return Cause::disconnected;
   }
   // Faults of a row that lack a standard state: too large, truncated, bad text, no default, bad value, no partition,
-  // SIGNAL, wrong SRID, CHECK, and three for text that cannot be converted.
-  const bool is_data_fault = is_among(code, {1118, 1265, 1300, 1364, 1366, 1526, 1644, 1977, 3643, 3819, 3854, 3988});
+  // a value that a function refuses, SIGNAL, wrong SRID, CHECK, and three for text that cannot be converted.
+  const bool is_data_fault =
+      is_among(code, {1118, 1265, 1300, 1364, 1366, 1411, 1526, 1644, 1977, 3643, 3819, 3854, 3988});
   return is_data_fault || state.starts_with("22") || state.starts_with("23") ? Cause::bad_data : Cause::other;
 }
 
@@ -110,17 +111,25 @@ uint64_t MysqlLink::execute(std::string_view statement) {
   }
 }
 
-std::vector<std::string> MysqlLink::first_row(std::string_view statement) {
+std::vector<std::vector<std::string>> MysqlLink::all_rows(std::string_view statement) {
   try {
     // A buffered result, unlike a stream, reports its own failure.
     const std::unique_ptr<::sql::Statement> sent(connector().createStatement());
     const std::unique_ptr<::sql::ResultSet> result(sent->executeQuery({statement.data(), statement.size()}));
-    std::vector<std::string> row(result->next() ? result->getMetaData()->getColumnCount() : 0);
-    for (uint32_t i = 0; i < row.size(); ++i) row[i] = result->getString(i + 1).asStdString();
-    return row;
+    std::vector<std::vector<std::string>> rows;
+    while (result->next()) {
+      std::vector<std::string>& row = rows.emplace_back(result->getMetaData()->getColumnCount());
+      for (uint32_t i = 0; i < row.size(); ++i) row[i] = result->getString(i + 1).asStdString();
+    }
+    return rows;
   } catch (const ::sql::SQLException& error) {
     raise(error);
   }
+}
+
+std::vector<std::string> MysqlLink::first_row(std::string_view statement) {
+  auto rows = all_rows(statement);
+  return rows.empty() ? std::vector<std::string>() : std::move(rows.front());
 }
 
 void MysqlLink::raise(const ::sql::SQLException& error) {
@@ -135,10 +144,15 @@ void MysqlLink::raise(Cause cause, std::string_view message) {
 
 // The connector reports a killed query, a failed one and a dropped connection as the end of the rows.
 void MysqlLink::prove_stream_whole() {
-  if (first_row("SHOW COUNT(*) ERRORS").at(0) == "0") return;
-  const auto error = first_row("SHOW ERRORS");
-  if (error.empty()) raise(Cause::other, "the result was cut short");
-  raise(cause_of(static_cast<int>(parse_integer(error.at(1)).value_or(0)), ""), error.at(2));
+  if (first_row("SHOW COUNT(*) WARNINGS").at(0) == "0") return;
+  const bool has_errors = first_row("SHOW COUNT(*) ERRORS").at(0) != "0";
+  for (const auto& note : all_rows("SHOW WARNINGS")) {
+    const auto code = static_cast<int>(parse_integer(note.at(1)).value_or(0));
+    // The server only warns when it cuts a GROUP_CONCAT, drops a value above max_allowed_packet, or stops a query
+    // early.
+    if (note.at(0) == "Error" || is_among(code, {1260, 1301, 1931})) raise(cause_of(code, ""), note.at(2));
+  }
+  if (has_errors) raise(Cause::other, "the result was cut short");
 }
 
 // MariaDB keeps an error until a statement uses a table, and a derived one will do.

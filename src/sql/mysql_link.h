@@ -45,6 +45,8 @@ class MysqlLink {
   [[nodiscard]] const std::string& version() const { return version_; }
 
  private:
+  std::vector<std::vector<std::string>> all_rows(std::string_view statement);
+
   MysqlUrl url_;
   std::unique_ptr<::sql::Connection> connector_;
   std::string session_id_;

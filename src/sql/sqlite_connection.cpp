@@ -130,6 +130,11 @@ class SqliteRows final : public Rows {
  private:
   void step() {
     code_ = sqlite3_step(statement_.get());
+    // The statement compiled, so this is a function refusing a value, as in a CHECK or a generated column.
+    if (code_ == SQLITE_ERROR && sqlite3_bind_parameter_count(statement_.get()) > 0 &&
+        sqlite3_stmt_readonly(statement_.get()) == 0) {
+      database_.refuse(SqlError::Cause::bad_data, sqlite3_errmsg(database_.handle()));
+    }
     database_.check(code_);
   }
 

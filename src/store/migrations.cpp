@@ -83,7 +83,7 @@ int64_t scalar(sql::Connection& connection, std::string_view query) {
 }
 
 void migrate_mysql(sql::Connection& connection) {
-  const std::string lock = "CONCAT('sluice:migrate:', MD5(IFNULL(DATABASE(), '')))";
+  const std::string lock = "CONCAT('sluice:migrate:', LEFT(IFNULL(DATABASE(), ''), 40))";
   if (scalar(connection, fmt::format("SELECT GET_LOCK({}, 100)", lock)) != 1) {
     fail("another process is still migrating the store. Try again when it has finished.");
   }

@@ -17,9 +17,11 @@ namespace {
 using sql::Param;
 
 bool has_member(const TableColumn& column, std::string_view text) {
-  // MySQL describes a member's emoji as question marks, so only the server can judge those.
+  // The server describes a member's emoji as question marks, so only it can judge those, if its collation can.
   const bool has_emoji = std::ranges::any_of(text, [](char byte) { return (byte & 0xf8) == 0xf0; });
-  return has_emoji || std::ranges::find(column.members, text) != column.members.end();
+  const bool confuses_emoji =
+      column.collation.find("_general_") != std::string::npos || column.collation.ends_with("_unicode_ci");
+  return has_emoji ? !confuses_emoji : std::ranges::find(column.members, text) != column.members.end();
 }
 
 bool holds_empty_text(const TableColumn& column) {
@@ -126,7 +128,11 @@ Fitter::Fitted Fitter::fit_members() {
   const bool is_listed = column_.family == Family::choice
                              ? is_member(text)
                              : text.empty() || std::ranges::all_of(split(text, ','), is_member);
-  return is_listed ? Param(text) : refuse("is not among its values");
+  if (!is_listed) return refuse("is not among its values, or has an emoji that its collation cannot tell from others");
+  std::vector<std::string> members = split(text, ',');
+  std::ranges::sort(members);
+  const bool repeats = column_.family != Family::choice && std::ranges::adjacent_find(members) != members.end();
+  return repeats ? refuse("names one of its values twice") : Param(text);
 }
 
 Fitter::Fitted Fitter::fit_json() {

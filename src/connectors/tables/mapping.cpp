@@ -91,6 +91,10 @@ class Mapper {
     const auto in_key = [&](const IndexPart& part) { return std::ranges::find(key, part.column, &TableColumn::name); };
     for (const std::vector<IndexPart>& index : shape_.unique_indexes) {
       if (!std::ranges::all_of(index, [&](const IndexPart& part) { return in_key(part) != key.end(); })) continue;
+      // SQLite does not say how it compares the rest of the key, so it is told to be exact.
+      for (TableColumn& column : key) {
+        if (table_.dialect() == sql::Dialect::sqlite) column.collation = "BINARY";
+      }
       for (const IndexPart& part : index) in_key(part)->collation = part.collation;
       return;
     }

@@ -39,7 +39,8 @@ class RowSource final : public Source {
     try {
       if (!rows_ || rows_->next()) return rows_ != nullptr;
     } catch (const sql::SqlError& error) {
-      fail("{} broke off after {}: {}", subject_, counted(line_, "row"), error.what());
+      throw sql::SqlError(error.cause(),
+                          fmt::format("{} broke off after {}: {}", subject_, counted(line_, "row"), error.what()));
     }
     // The snapshot would hold up writers, this job's own loads among them.
     rows_.reset();

@@ -20,6 +20,8 @@ struct Prepared {
   /// The rows that fit the table, and the verdicts on the rest.
   std::vector<uint32_t> rows;
   std::vector<Verdict> misfits;
+  /// Those of the rest whose keys fit.
+  std::vector<uint32_t> keyed_misfits;
 };
 
 /// What one attempt at a batch found out. It counts only once the transaction has held.
@@ -58,8 +60,6 @@ class TableSink final : public Sink {
         schema_(request.layout.schema),
         is_wanted_(request.is_wanted),
         removal_(load.on_delete.mode == OnDelete::Mode::mark ? Write::mark : Write::erase) {
-    converts_keys_ = std::ranges::any_of(std::span(mapping_.columns).first(mapping_.key_width),
-                                         [](const TableColumn& column) { return column.family != Family::text; });
     table_->bind(mapping_);
   }
 
@@ -68,11 +68,14 @@ class TableSink final : public Sink {
       const auto is_insert = [&](uint32_t row) { return changes.ops[row] == Op::insert; };
       const bool looks_new = expects_new_rows_ && mapping_.key_width > 0 && std::ranges::all_of(batch->rows, is_insert);
       const std::vector<uint32_t> rows = looks_new ? table_->insert_new(batch->records, batch->rows) : batch->rows;
-      if (rows.empty()) return batch->misfits;
+      if (rows.empty() && batch->keyed_misfits.empty()) return batch->misfits;
       Findings findings;
       table_->transact([&] {
         findings = {.verdicts = batch->misfits};
         send_upserts(changes, batch->records, rows, findings);
+        for (const Match& match : find(batch->records, batch->keyed_misfits)) {
+          if (changes.ops[match.row] == Op::insert) findings.respelt.push_back(hash128(identity_of(match)));
+        }
       });
       adopted_.insert(adopted_.end(), findings.adopted.begin(), findings.adopted.end());
       respelt_.insert(findings.respelt.begin(), findings.respelt.end());
@@ -113,20 +116,21 @@ class TableSink final : public Sink {
       const bool is_raw_key = i < mapping_.key_width && (type == Type::text || type == Type::any);
       fitters.emplace_back(mapping_.columns[i], is_raw_key, records.arena);
     }
-    const auto ready = [&](uint32_t row) -> std::optional<std::string> {
-      for (size_t i = 0; i < width; ++i) {
-        const auto cell = fitters[i].fit(input.at(row, mapping_.sources[i]));
-        if (!cell) return fitters[i].reason();
-        records.cells[row * width + i] = *cell;
-      }
-      return table_->render(records, row);
-    };
     for (uint32_t row = 0; row < input.rows(); ++row) {
-      if (auto fault = ready(row)) {
-        batch->misfits.push_back({.row = row, .reason = std::move(*fault)});
-      } else {
-        batch->rows.push_back(row);
+      size_t fitted = 0;
+      for (; fitted < width; ++fitted) {
+        const auto cell = fitters[fitted].fit(input.at(row, mapping_.sources[fitted]));
+        if (!cell) break;
+        records.cells[row * width + fitted] = *cell;
       }
+      std::optional<std::string> fault = table_->render(records, row);
+      if (fitted < width) fault = fitters[fitted].reason();
+      if (!fault) {
+        batch->rows.push_back(row);
+        continue;
+      }
+      batch->misfits.push_back({.row = row, .reason = std::move(*fault)});
+      if (mapping_.key_width > 0 && fitted >= mapping_.key_width) batch->keyed_misfits.push_back(row);
     }
     return batch;
   }
@@ -167,7 +171,7 @@ class TableSink final : public Sink {
           findings.respelt.push_back(hash128(*identity));
         } else if (is_insert || is_in_doubt(changes, match.row)) {
           plan[Write::revive].push_back(match.row);
-          if (converts_keys_) findings.adopted.push_back(hash128(*identity));
+          if (is_insert) findings.adopted.push_back(hash128(*identity));
         } else {
           plan[Write::update].push_back(match.row);
         }
@@ -259,7 +263,7 @@ class TableSink final : public Sink {
   Schema schema_;
   std::function<bool(std::span<const Value>)> is_wanted_;
   Write removal_;
-  bool converts_keys_ = false;
+
   bool expects_new_rows_ = true;
   /// The rows that new records took over. When 10:00:00 becomes 10:00:00.000, the old key's delete names the new
   /// key's row, and must spare it.
