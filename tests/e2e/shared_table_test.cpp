@@ -1,3 +1,5 @@
+#include <random>
+
 #include "project.h"
 
 namespace sluice::test {
@@ -101,6 +103,48 @@ TEST_F(SharedTable, LoadThatOnlyAddsAColumnKeepsNoRowAliveAndRefillsOneThatRetur
   EXPECT_EQ(run("a").exit + run("b").exit, 0);
   EXPECT_EQ(db("SELECT mail FROM people WHERE id = '3'"), Table{{"3"}});
 }
+
+class SharedTableDays : public SharedTable, public ::testing::WithParamInterface<unsigned> {};
+
+TEST_P(SharedTableDays, RandomMovesRefusalsAndMissedRunsEndInTheSource) {
+  std::mt19937 random(GetParam());
+  const std::vector<std::pair<std::string, std::string>> routes{{"a", "N"}, {"a", "S"}, {"b", "E"}, {"c", "W"}};
+  std::string config = people_job("a") + people_job("b") + people_job("c");
+  for (const auto& [job, school] : routes) {
+    config += fmt::format("{}name = '{}'\nwhere = \"school = '{}'\"\nsafeguard.enabled = false\n", table_load(job),
+                          school, school);
+  }
+  configure(config);
+  db("CREATE TABLE people (id TEXT PRIMARY KEY, school TEXT, grade TEXT CHECK (grade <> 'bad'))");
+
+  std::map<std::string, Row> pupils;
+  const auto publish = [&] {
+    std::string text = "id,school,grade\n";
+    for (const auto& [id, row] : pupils) text += fmt::format("{},{},{}\n", id, *row[1], *row[2]);
+    write("people.csv", text);
+  };
+  for (int day = 0; day < 25; ++day) {
+    for (int edit = 0; edit < 12; ++edit) {
+      const std::string id = std::to_string(random() % 30);
+      pupils[id] = {id, routes[random() % routes.size()].second,
+                    random() % 5 == 0 ? "bad" : std::to_string(random() % 2)};
+      if (random() % 5 == 0) pupils.erase(id);
+    }
+    publish();
+    EXPECT_NE(run(routes[random() % routes.size()].first).exit, 1);
+  }
+
+  Table expected;
+  for (auto& [id, row] : pupils) {
+    if (row[2] == "bad") row[2] = "0";
+    expected.push_back(row);
+  }
+  publish();
+  for (const char* job : {"a", "b", "c", "a", "b", "c"}) EXPECT_EQ(run(job).exit, 0);
+  EXPECT_EQ(db("SELECT * FROM people ORDER BY id", 3), expected);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, SharedTableDays, ::testing::Range(1U, 5U));
 
 TEST_F(SharedTable, RemakingItSendsTheOtherJobsRecordsAgain) {
   share_table("a", "b");
