@@ -110,14 +110,18 @@ Overlap SharedPlace::find_overlap(bool was_created) const {
   Bitmap kept;
   Bitmap awaited;
   for (const store::BaselineRecord& record : neighbours()) {
-    const Neighbour neighbour = read_neighbour(record);
-    Overwrite overwrite{record, meet(neighbour, kept, awaited)};
-    if (was_created) {
-      const Bitmap lost = diff::live_positions(neighbour.records) & Bitmap::range(0, neighbour.arriving);
+    try {
+      const Neighbour neighbour = read_neighbour(record);
+      Overwrite overwrite{record, meet(neighbour, kept, awaited)};
+      const Bitmap lost =
+          diff::live_positions(neighbour.records) & Bitmap::range(0, was_created ? neighbour.arriving : 0);
       diff::for_each_entry(blobs_, neighbour.records, lost,
                            [&](size_t, const diff::Entry& entry) { overwrite.keys.push_back(entry); });
+      if (!overwrite.keys.empty()) overlap.overwrites.push_back(std::move(overwrite));
+    } catch (const store::Damaged&) {
+      // A baseline that no load owns keeps no row, and abandoning it is the way out of damage without a backup.
+      if (find_owner(environment_.catalog, record) != nullptr) throw;
     }
-    if (!overwrite.keys.empty()) overlap.overwrites.push_back(std::move(overwrite));
   }
   overlap.released = kept | awaited;
   overlap.unsettled = awaited - kept;
@@ -134,6 +138,7 @@ bool SharedPlace::is_wanted(std::span<const Value> key) {
     add(staged_.baseline.segments, staged_.changes.removed | staged_.changes.lingering);
     add({staged_.changes.inserts()}, {});
     for (const store::BaselineRecord& record : neighbours()) {
+      if (find_owner(environment_.catalog, record) == nullptr) continue;
       const Neighbour neighbour = read_neighbour(record);
       add(neighbour.records, neighbour.unwanted);
     }

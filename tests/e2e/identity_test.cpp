@@ -54,6 +54,14 @@ TEST_F(Identity, DisablingOrRepointingTheOldLoadIsARenameToo) {
   EXPECT_EQ(sluice("plan pupils").exit, 0);
 }
 
+TEST_F(Identity, JobWithADamagedBaselineCanStartAgainUnderANewName) {
+  sql::open_sqlite(folder / ".sluice/state.db", {})->execute("DELETE FROM sluice_blobs");
+  EXPECT_CONTAINS(sluice("resync people --json").json("/error"), "the store is damaged");
+  configure(people_job("pupils") + table_load("pupils"));
+  ASSERT_EQ(run("pupils").exit, 3);
+  EXPECT_EQ(sluice("approve pupils --json").outcome(), "loaded +100 ~0 -0");
+}
+
 TEST_F(Identity, NewPlaceIsHeldAndCanInheritTheBaseline) {
   db("ALTER TABLE people RENAME TO users");
   configure(edited(original, "table = 'people'", "table = 'users'"));
