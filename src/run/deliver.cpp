@@ -47,13 +47,12 @@ class Courier {
   }
 
   void open() {
-    connectors::LoadRequest request = shipment_.request;
-    request.layout = changes_.layout;
-    request.builds_on_records =
+    request_ = shipment_.request;
+    request_.layout = changes_.layout;
+    request_.builds_on_records =
         shipment_.staged.baseline.records() > (changes_.replaced | changes_.removed | changes_.lingering).count();
-    request.is_wanted = [this](std::span<const Value> key) { return place_.is_wanted(key); };
-    request.on_created = [this] { created_ = true; };
-    request_ = std::move(request);
+    request_.is_wanted = [this](std::span<const Value> key) { return place_.is_wanted(key); };
+    request_.on_created = [this] { created_ = true; };
     sink_ = shipment_.staged.load->destination->open(request_);
     Overlap overlap = traits_.table ? place_.find_overlap(created_) : Overlap{};
     shipment_.on_sending(overlap.overwrites);

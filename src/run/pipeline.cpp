@@ -68,7 +68,8 @@ void load_all(const Environment& environment, Session& session, const job::Job& 
 }
 
 /// Reads a held load back, once it is sure to go where, and from what, it was reviewed for.
-StagedLoad thaw(Session& session, const job::Job& job, const store::LoadRecord& record) {
+StagedLoad thaw(Session& session, const job::Job& job, const store::LoadRecord& record,
+                std::span<const std::string> sensitive) {
   const auto refuse = [&](std::string_view why) {
     fail("the held changes cannot be loaded, because load \"{}\" {}. Run `sluice rollback {}`, then run the job again.",
          record.name, why, job.name);
@@ -81,7 +82,6 @@ StagedLoad thaw(Session& session, const job::Job& job, const store::LoadRecord& 
 
   StagedLoad staged{.load = load, .changes = diff::ChangeSet::load(session.blobs(), record.change_set)};
   Layout& layout = staged.changes.layout;
-  const std::vector<std::string> sensitive = sensitive_columns(job, session.run().extract.columns);
   for (const Column& column : layout.schema) {
     if (!names_column(sensitive, column.name) || names_column(load->columns, column.name)) continue;
     refuse(fmt::format("would get the column {}, which is now sensitive", quoted_value(column.name)));
@@ -171,8 +171,9 @@ Result approve(const Environment& environment, const job::Job& job, const Decisi
   require_enabled(job);
   Session session(environment, job.name);
   session.resume(held_run(environment.store, job.name, decision.run));
+  const std::vector<std::string> sensitive = sensitive_columns(job, session.run().extract.columns);
   std::vector<StagedLoad> staged;
-  for (const store::LoadRecord& record : session.run().loads) staged.push_back(thaw(session, job, record));
+  for (const store::LoadRecord& record : session.run().loads) staged.push_back(thaw(session, job, record, sensitive));
   return session.perform([&] {
     record_decision(session, "approved", decision);
     load_all(environment, session, job, staged);

@@ -78,10 +78,10 @@ Bitmap SharedPlace::overwritten_deletes() const {
 }
 
 /// Notes the deletes that the neighbour has `kept` or `awaited`, and returns the keys that it must doubt.
-std::vector<diff::Entry> SharedPlace::meet(const Neighbour& neighbour, Bitmap& kept, Bitmap& awaited) const {
+std::vector<diff::Entry> SharedPlace::meet(const Neighbour& neighbour, const Bitmap& overwritten, Bitmap& kept,
+                                           Bitmap& awaited) const {
   const diff::ChangeSet& changes = staged_.changes;
   const Bitmap inserts = neighbour.shares_values ? changes.all() & Bitmap::range(0, changes.first_update()) : Bitmap{};
-  const Bitmap overwritten = overwritten_deletes();
   const diff::KeyIndex index(blobs_, neighbour.records, environment_.threads);
   std::vector<diff::Entry> doubted;
   diff::for_each_entry(
@@ -107,16 +107,20 @@ Overlap SharedPlace::find_overlap(bool was_created) const {
   const diff::ChangeSet& changes = staged_.changes;
   Overlap overlap;
   if (changes.inserts().size + changes.deletes().size == 0 && !was_created) return overlap;
+  const std::vector<store::BaselineRecord> others = neighbours();
+  if (others.empty()) return overlap;
+  const Bitmap overwritten = overwritten_deletes();
   Bitmap kept;
   Bitmap awaited;
-  for (const store::BaselineRecord& record : neighbours()) {
+  for (const store::BaselineRecord& record : others) {
     try {
       const Neighbour neighbour = read_neighbour(record);
-      Overwrite overwrite{record, meet(neighbour, kept, awaited)};
-      const Bitmap lost =
-          diff::live_positions(neighbour.records) & Bitmap::range(0, was_created ? neighbour.arriving : 0);
-      diff::for_each_entry(blobs_, neighbour.records, lost,
-                           [&](size_t, const diff::Entry& entry) { overwrite.keys.push_back(entry); });
+      Overwrite overwrite{record, meet(neighbour, overwritten, kept, awaited)};
+      if (was_created) {
+        const Bitmap lost = diff::live_positions(neighbour.records) & Bitmap::range(0, neighbour.arriving);
+        diff::for_each_entry(blobs_, neighbour.records, lost,
+                             [&](size_t, const diff::Entry& entry) { overwrite.keys.push_back(entry); });
+      }
       if (!overwrite.keys.empty()) overlap.overwrites.push_back(std::move(overwrite));
     } catch (const store::Damaged&) {
       // A baseline that no load owns keeps no row, and abandoning it is the way out of damage without a backup.

@@ -49,7 +49,8 @@ class SharedPlace {
   [[nodiscard]] std::vector<store::BaselineRecord> neighbours() const;
   [[nodiscard]] Neighbour read_neighbour(const store::BaselineRecord& record) const;
   [[nodiscard]] Bitmap overwritten_deletes() const;
-  std::vector<diff::Entry> meet(const Neighbour& neighbour, Bitmap& kept, Bitmap& awaited) const;
+  std::vector<diff::Entry> meet(const Neighbour& neighbour, const Bitmap& overwritten, Bitmap& kept,
+                                Bitmap& awaited) const;
 
   const Environment& environment_;
   const store::Blobs& blobs_;

@@ -84,7 +84,6 @@ void Lease::acquire() {
 
 bool Lease::try_acquire(const LeaseHolder* previous) {
   const ProcessId& self = ProcessId::self();
-  bool acquired = false;
   try {
     transact([&](sql::Connection& connection) {
       const std::string clock = clock_sql(connection);
@@ -98,11 +97,11 @@ bool Lease::try_acquire(const LeaseHolder* previous) {
                                      clock),
                          {name_, token_, duration_.count(), self.host, self.scope, self.pid});
     });
-    acquired = true;
+    return true;
   } catch (const sql::SqlError& error) {
     if (error.cause() != sql::SqlError::Cause::duplicate) throw;
+    return false;
   }
-  return acquired;
 }
 
 void Lease::renew(sql::Connection& connection) {
