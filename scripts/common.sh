@@ -10,11 +10,14 @@ build_packages=(
   libboost-program-options-dev libcctz-dev libfmt-dev libhwy-dev libicu-dev libkainjow-mustache-dev
   libmysqlcppconn-dev libre2-dev libsimdjson-dev libspdlog-dev libsqlite3-dev libssl-dev libtomlplusplus-dev
   libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev libcpp-httplib-dev prometheus-cpp-dev
-  libarchive-dev libcurl4-openssl-dev libxml2-dev
+  libarchive-dev libcurl4-openssl-dev libxml2-dev libssh-dev libldap-dev libpq-dev
 )
 # The -core packages start no system service.
 server_packages=(mariadb-server-core mariadb-client-core openssl)
-test_packages=(libgtest-dev python3-aiosmtpd "${server_packages[@]}")
+# These would, so they are only unpacked, and what they need is installed.
+unpacked_servers=(openssh-server openssh-sftp-server vsftpd slapd postgresql-15 postgresql-client-15 nginx)
+server_libraries=(openssh-client ldap-utils libwrap0 libltdl7 libodbc2 libargon2-1 libxslt1.1 libreadline8)
+test_packages=(libgtest-dev python3-aiosmtpd libxml2-utils "${server_packages[@]}" "${server_libraries[@]}")
 
 # Test data need not survive a crash of the server. MariaDB and MySQL both take these.
 quick_server_options=(--innodb-flush-log-at-trx-commit=0 --innodb-doublewrite=0 --skip-log-bin --performance-schema=OFF)
@@ -43,6 +46,23 @@ install_packages() {
   echo "Installing ${missing[*]}" >&2
   "${apt[@]}" update >&2
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# unpacked PACKAGE...: prints a folder that holds the files of these Debian packages, which are not installed.
+unpacked() {
+  local archive folder
+  folder=$cache/unpacked/$(sha256sum <<<"$*" | cut -c1-12)
+  # PostgreSQL will not run as root, and nobody else can enter root's home.
+  ((EUID != 0)) || folder=/var/cache/sluice/${folder##*/}
+  if [[ ! -e $folder/.complete ]]; then
+    rm -rf "$folder"
+    mkdir -p "$folder"
+    env -C "$folder" apt-get download -qq "$@" >&2 || fail "could not download $*. Run apt-get update, and try again."
+    for archive in "$folder"/*.deb; do dpkg -x "$archive" "$folder"; done
+    rm "$folder"/*.deb
+    touch "$folder/.complete"
+  fi
+  echo "$folder"
 }
 
 # conda_bin SPEC...: prints a folder that holds these programs from conda-forge, installing them the first time.
@@ -116,8 +136,9 @@ image_files() {
 
 # run_suites SERVER FOLDER [CTEST-OPTION...]
 run_suites() {
-  local jobs
+  local jobs servers
   jobs=$(job_count)
-  "$root/scripts/with-mysql" --server "$1" "${quick_server_options[@]}" -- \
+  servers=$(unpacked "${unpacked_servers[@]}")
+  SLUICE_TEST_SERVERS=$servers "$root/scripts/with-mysql" --server "$1" "${quick_server_options[@]}" -- \
     ctest --test-dir "$2" --output-on-failure --no-tests=error --parallel $((jobs < 2 ? 2 : jobs)) "${@:3}"
 }
