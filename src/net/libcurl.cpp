@@ -1,34 +1,14 @@
 #include "net/libcurl.h"
 
-#include <dlfcn.h>
-
-#include <csignal>
-
 #include "base/error.h"
+#include "base/shared_library.h"
 
 namespace sluice::net {
 namespace {
 
-/// Becomes whichever kind of function it is assigned to.
-struct Symbol {
-  void* address;
-
-  template <class Function>
-  operator Function*() const {  // NOLINT(google-explicit-constructor)
-    return reinterpret_cast<Function*>(address);
-  }
-};
-
 Libcurl load() {
-  void* const library = dlopen("libcurl.so.4", RTLD_LAZY | RTLD_LOCAL);
-  if (library == nullptr) fail("cannot load libcurl.so.4. Install the package libcurl4.");
-  const auto find = [&](const char* name) {
-    void* const address = dlsym(library, name);
-    if (address == nullptr) fail("libcurl.so.4 lacks {}. Install version 7.85 or later.", name);
-    return Symbol{address};
-  };
-  // libcurl leaves this to its caller when it may not use signals, and OpenSSL writes to sockets without MSG_NOSIGNAL.
-  (void)std::signal(SIGPIPE, SIG_IGN);
+  const SharedLibrary library("libcurl.so.4", "libcurl4");
+  const auto find = [&](const char* name) { return library.find(name); };
   const decltype(&curl_global_init) global_init = find("curl_global_init");
   if (global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) fail("libcurl could not start");
   return {.getdate = find("curl_getdate"),

@@ -14,7 +14,7 @@
 namespace sluice::sql {
 
 /// `mysql` covers MariaDB.
-enum class Dialect { sqlite, mysql };
+enum class Dialect { sqlite, mysql, postgres };
 
 /// A database's refusal or failure.
 class SqlError : public Error {
