@@ -99,11 +99,7 @@ std::vector<Absence> absences_left(const store::Blobs& blobs, const ChangeSet& c
 
 }  // namespace
 
-size_t Baseline::records() const {
-  size_t live = 0;
-  for (const Segment& segment : segments) live += segment.live();
-  return live;
-}
+size_t Baseline::records() const { return total_live(segments); }
 
 bool Baseline::has_cleared(Op op, const Entry& entry) const {
   return std::ranges::binary_search(cleared, any_change(op, entry)) ||
@@ -161,16 +157,11 @@ Baseline advance(const store::Blobs& blobs, Baseline baseline, const ChangeSet& 
                     choose(changes.removed, deletes(outcomes.unknown)) | changes.lingering | changes.doubted);
   add_positions(segments, &Segment::lingering, changes.lingering);
   keep_ids_in_doubt(segments, changes, outcomes);
-  for (Segment& segment : segments) {
-    segment.in_doubt -= segment.dead;
-    segment.unconfirmed -= segment.dead;
-    segment.lingering -= segment.dead;
-  }
 
   segments.push_back(take_over(changes.updates(), updates(outcomes.accepted), outcomes, changes.first_update()));
   segments.push_back(take_over(changes.inserts(),
                                (outcomes.accepted | outcomes.unknown).slice(0, changes.first_update()), outcomes, 0));
-  std::erase_if(segments, [](const Segment& segment) { return segment.live() == 0; });
+  forget_dead(segments);
   if (!changes.keeps_owed) {
     baseline.cleared = fingerprint_missing(blobs, changes, outcomes);
     baseline.owed = find_owed(changes, outcomes);

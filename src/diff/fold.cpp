@@ -1,5 +1,6 @@
 #include "diff/fold.h"
 
+#include <algorithm>
 #include <memory>
 
 #include "base/parallel.h"
@@ -9,41 +10,92 @@
 namespace sluice::diff {
 namespace {
 
-constexpr size_t most_segments = 12;
-constexpr size_t rows_per_dead_row = 6;
+/// These two bound the dead rows: those that a diff reads past, and those that only take room in the store.
+constexpr size_t records_per_wasted_row = 5;
+constexpr size_t most_rows_per_record = 3;
 
-/// How many of the oldest segments can stay as they are.
-size_t segments_to_keep(const Baseline& baseline) {
-  const Segments segments = baseline.segments;
-  const size_t size = total_size(segments);
-  if ((size - baseline.records()) * rows_per_dead_row > size) return 0;
-  if (segments.size() <= most_segments) return segments.size();
-  // A segment is rewritten only with newer ones of about its size, so each row is rewritten few times.
-  size_t kept = 0;
-  while (kept < most_segments / 2 && segments[kept].size > 2 * total_size(segments.subspan(kept + 1))) ++kept;
-  return kept;
+/// A segment is small if it has less than this share of the records, or fewer than these rows.
+constexpr size_t most_large_segments = 64;
+constexpr size_t fewest_large_rows = 8192;
+constexpr size_t most_small_segments = 12;
+
+/// A segment, and the positions of its rows.
+struct Placed {
+  size_t first;
+  size_t size;
+  size_t live;
+
+  [[nodiscard]] Bitmap positions() const { return Bitmap::range(first, first + size); }
+};
+
+std::vector<Placed> place(Segments segments) {
+  std::vector<Placed> placed;
+  size_t end = 0;
+  for (const Segment& segment : segments)
+    placed.push_back({std::exchange(end, end + segment.size), segment.size, segment.live()});
+  return placed;
 }
 
-}  // namespace
+/// The pages to empty. A segment that has lost some is the deadest next time too, and so is gone before long.
+Bitmap deadest_pages(Segments segments, std::vector<Placed> placed, const Bitmap& live) {
+  const std::vector<Stretch> pages = find_stretches(segments, live, 1);
+  const size_t records = live.count();
+  size_t stored = total_size(segments);
+  size_t read = 0;
+  for (const Stretch& page : pages) read += page.end - page.first;
 
-void fold(store::Blobs& blobs, Baseline& baseline, const RowCodec& codec, unsigned threads) {
-  const size_t kept = segments_to_keep(baseline);
-  if (kept == baseline.segments.size()) return;
+  std::ranges::sort(placed, {},
+                    [](const Placed& one) { return static_cast<double>(one.live) / static_cast<double>(one.size); });
+  Bitmap chosen;
+  for (const Placed& segment : placed) {
+    auto page = std::ranges::lower_bound(pages, segment.first, {}, &Stretch::first);
+    for (; page != pages.end() && page->first < segment.first + segment.size; ++page) {
+      if ((read - records) * records_per_wasted_row <= records && stored <= records * most_rows_per_record)
+        return chosen;
+      for (size_t position = page->first; position < page->end; ++position) {
+        live.has(position) ? chosen.add(position) : void(--read);
+      }
+    }
+    stored -= segment.size - segment.live;
+  }
+  return chosen;
+}
 
-  const Segments folded = Segments(baseline.segments).subspan(kept);
-  const Bitmap live = live_positions(folded);
-  const std::vector<Stretch> stretches = find_stretches(folded, live);
+/// The small segments to join. All of them go with other rows that are on the move, which keeps a small baseline in
+/// order.
+Bitmap small_segments(std::vector<Placed> placed, size_t records, bool are_rows_moving) {
+  const size_t large = std::max(records / most_large_segments, fewest_large_rows);
+  std::erase_if(placed, [&](const Placed& segment) { return segment.size >= large; });
+  size_t rows = 0;
+  for (const Placed& segment : placed) rows += segment.size;
+
+  size_t kept = 0;
+  if (!are_rows_moving && rows < large) {
+    if (placed.size() <= most_small_segments) return {};
+    // A segment is rewritten only with newer ones of about its size, so each row is rewritten few times.
+    while (kept < most_small_segments / 2 && placed[kept].size > 2 * (rows - placed[kept].size))
+      rows -= placed[kept++].size;
+  }
+  Bitmap chosen;
+  for (const Placed& segment : std::span(placed).subspan(kept)) chosen |= segment.positions();
+  return chosen;
+}
+
+Segment copy_rows(store::Blobs& blobs, Segments segments, const Bitmap& wanted, const RowCodec& codec,
+                  unsigned threads) {
+  const std::vector<Stretch> stretches = find_stretches(segments, wanted, bulk_bytes / 8);
   SegmentWriter writer(blobs, codec, Op::insert);
   run_ordered(threads, stretches.size(), [&](size_t index) -> Finish {
     const Stretch& stretch = stretches[index];
+    const size_t first = stretch.first - locate_position(segments, stretch.first).second;
     std::vector<Entry> entries(stretch.end - stretch.first);
     read_entries(blobs, stretch, entries.data());
     const auto pages = std::make_shared<std::vector<Page>>();
-    read_rows(blobs, stretch, live, codec, [&](const StoredRows& found) {
+    read_rows(blobs, stretch, wanted, codec, [&](const StoredRows& found) {
       Page& page = pages->emplace_back();
       for (size_t i = 0; i < found.rows.size(); ++i) {
         page.add(entries[found.positions[i] - stretch.first], found.rows[i]);
-        page.mark(marks_at(folded, found.positions[i]));
+        page.mark(stretch.segment->marks(found.positions[i] - first));
       }
       page.seal_if_large();
     });
@@ -51,8 +103,23 @@ void fold(store::Blobs& blobs, Baseline& baseline, const RowCodec& codec, unsign
       for (Page& page : *pages) writer.add(std::move(page));
     };
   });
-  baseline.segments.resize(kept);
-  baseline.segments.push_back(writer.finish());
+  return writer.finish();
+}
+
+}  // namespace
+
+void fold(store::Blobs& blobs, Baseline& baseline, const RowCodec& codec, unsigned threads) {
+  std::vector<Segment>& segments = baseline.segments;
+  const Bitmap live = live_positions(segments);
+  const std::vector<Placed> placed = place(segments);
+  Bitmap moving = deadest_pages(segments, placed, live);
+  moving |= small_segments(placed, live.count(), !moving.empty()) & live;
+  if (moving.empty()) return;
+
+  Segment moved = copy_rows(blobs, segments, moving, codec, threads);
+  add_positions(segments, &Segment::dead, moving);
+  forget_dead(segments);
+  segments.push_back(std::move(moved));
 }
 
 }  // namespace sluice::diff

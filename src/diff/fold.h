@@ -4,8 +4,9 @@
 
 namespace sluice::diff {
 
-/// Rewrites segments as one where dead rows or small segments have piled up, so that a diff costs the same after a
-/// year as on the second day. Most calls do nothing. The segments' blobs must have been flushed.
+/// Moves the live rows of some pages to a new segment, where dead rows or small segments have piled up. Each call moves
+/// about twice what its load changed, so that a diff costs the same on any night of a year. The segments' blobs must
+/// have been flushed.
 void fold(store::Blobs& blobs, Baseline& baseline, const RowCodec& codec, unsigned threads);
 
 }  // namespace sluice::diff

@@ -16,7 +16,7 @@ constexpr size_t lookahead = 32;
 
 KeyIndex::KeyIndex(const store::Blobs& blobs, Segments segments, unsigned threads, const Repeat& on_repeat)
     : entries_(total_size(segments)),
-      slots_(std::min<size_t>(2 * entries_.size() + 1, UINT32_MAX)),
+      slots_(std::min<size_t>(2 * total_live(segments) + 1, UINT32_MAX)),
       position_mask_(static_cast<uint32_t>(std::bit_ceil(entries_.size() + 1) - 1)) {
   const Bitmap live = live_positions(segments);
   const std::vector<Stretch> stretches = find_stretches(segments, live);

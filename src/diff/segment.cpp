@@ -1,5 +1,7 @@
 #include "diff/segment.h"
 
+#include <algorithm>
+
 namespace sluice::diff {
 
 Marks Segment::marks(size_t row) const {
@@ -50,18 +52,29 @@ size_t total_size(Segments segments) {
   return size;
 }
 
+size_t total_live(Segments segments) {
+  size_t live = 0;
+  for (const Segment& segment : segments) live += segment.live();
+  return live;
+}
+
 Bitmap live_positions(Segments segments) {
   return Bitmap::range(0, total_size(segments)) - positions_in(segments, &Segment::dead);
 }
 
 Bitmap positions_in(Segments segments, Bitmap Segment::* member) {
-  Bitmap positions;
+  std::vector<uint64_t> words;
   size_t first = 0;
   for (const Segment& segment : segments) {
-    (segment.*member).for_each([&](size_t row) { positions.add(first + row); });
+    const std::vector<uint64_t>& rows = (segment.*member).words();
+    if (!rows.empty()) words.resize(std::max(words.size(), first / 64 + rows.size() + 1));
+    for (size_t i = 0; i < rows.size(); ++i) {
+      words[first / 64 + i] |= rows[i] << first % 64;
+      if (first % 64 != 0) words[first / 64 + i + 1] |= rows[i] >> (64 - first % 64);
+    }
     first += segment.size;
   }
-  return positions;
+  return Bitmap(std::move(words));
 }
 
 void add_positions(std::span<Segment> segments, Bitmap Segment::* member, const Bitmap& positions) {
@@ -70,6 +83,14 @@ void add_positions(std::span<Segment> segments, Bitmap Segment::* member, const 
   for (Segment& segment : segments) {
     segment.*member |= positions.slice(first, first + segment.size);
     first += segment.size;
+  }
+}
+
+void forget_dead(std::vector<Segment>& segments) {
+  std::erase_if(segments, [](const Segment& segment) { return segment.live() == 0; });
+  for (Segment& segment : segments) {
+    for (Bitmap* marks : {&segment.in_doubt, &segment.unconfirmed, &segment.lingering}) *marks -= segment.dead;
+    std::erase_if(segment.ids, [&](const auto& id) { return segment.dead.has(id.first); });
   }
 }
 

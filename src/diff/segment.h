@@ -77,11 +77,14 @@ inline Marks marks_at(Segments segments, size_t position) {
 }
 
 size_t total_size(Segments segments);
+size_t total_live(Segments segments);
 Bitmap live_positions(Segments segments);
 /// The positions of the rows in each segment's `member`.
 Bitmap positions_in(Segments segments, Bitmap Segment::* member);
 /// Adds the rows at `positions` to their segments' `member`.
 void add_positions(std::span<Segment> segments, Bitmap Segment::* member, const Bitmap& positions);
+/// Drops the marks of dead rows, and the segments that have no others.
+void forget_dead(std::vector<Segment>& segments);
 std::vector<store::BlobId> blobs_of(Segments segments);
 
 }  // namespace sluice::diff

@@ -131,6 +131,36 @@ TEST_F(Diff, BaselineMatchesAModelThroughManyDaysAndStaysCompact) {
   EXPECT_TRUE(held == source);
 }
 
+TEST_F(Diff, LargeBaselineIsRewrittenALittleEachDay) {
+  constexpr size_t records = 40'000;
+  std::mt19937 random(11);
+  test::Table rows;
+  for (size_t id = 0; id < records; ++id) rows.push_back({std::to_string(id), std::string(150, '.')});
+  const ChangeSet first = compare(rows);
+  settle(first, {.accepted = first.all(), .ids = {{records - 1, "u-17"}}});
+  const store::BlobId oldest = baseline.segments.front().entries;
+
+  for (int day = 0; day < 40; ++day) {
+    test::Table edited;
+    for (size_t id = day % 2; id < records - 100; id += 2 * (1 + random() % 50)) {
+      rows[id][1] = std::to_string(day) + std::string(150, '.');
+      edited.push_back(rows[id]);
+    }
+    const std::vector<Segment> before = baseline.segments;
+    sync(edited, {.coverage = Coverage::delta});
+    size_t written = 0;
+    for (const Segment& segment : baseline.segments)
+      written += std::ranges::count(before, segment.entries, &Segment::entries) == 0 ? segment.size : 0;
+    ASSERT_LT(written, records / 3) << day;
+    ASSERT_LE(total_size(baseline.segments), 3 * records);
+  }
+  EXPECT_EQ(std::ranges::count(baseline.segments, oldest, &Segment::entries), 0);
+  rows.pop_back();
+  const ChangeSet last = compare(rows);
+  EXPECT_EQ(last.count(last.all()), (Counts{0, 0, 1}));
+  EXPECT_EQ(last.deletes().marks(0).id, "u-17");
+}
+
 TEST(Sorter, GivesTheSameOrderWhetherOrNotItSpills) {
   for (const size_t memory : {size_t{1} << 24, size_t{20'000}, size_t{1}}) {
     std::mt19937 random(3);
