@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "ops/json_reports.h"
@@ -8,15 +9,26 @@ namespace {
 
 Exit init(Invocation& invocation) {
   const std::string folder = invocation.argument(0).empty() ? invocation.config_folder() : invocation.argument(0);
-  const std::vector<std::string> files = ops::scaffold(folder);
-  if (invocation.json()) return print(ops::files_json(files));
-  for (const std::string& file : files) print("wrote " + file + "\n");
-  return print(fmt::format("\nTry it: sluice {}run {}\n", folder == "config" ? "" : "--config " + folder + " ",
-                           ops::scaffold_job));
+  const std::string name = invocation.text("template", ops::default_template);
+  const ops::Scaffold written = ops::scaffold(folder, name);
+  if (invocation.json()) return print(ops::files_json(written.files));
+  for (const std::string& file : written.files) print("wrote " + file + "\n");
+  const std::string sluice = folder == "config" ? "sluice" : "sluice --config " + folder;
+  if (name == ops::default_template) return print(fmt::format("\nTry it: {} run {}\n", sluice, name));
+  if (!written.variables.empty()) print(fmt::format("\nSet {}.", join(written.variables)));
+  return print(fmt::format("\nRead the comments in these files, then try: {0} check && {0} plan --all\n", sluice));
 }
 
 }  // namespace
 
-Command init_command() { return {"init", {"[DIR]"}, "Write a small working config to start from", {}, init}; }
+Command init_command() {
+  std::vector<std::string> names;
+  for (const ops::TemplateSummary& known : ops::list_templates()) names.push_back(known.name);
+  return {"init",
+          {"[DIR]"},
+          "Write a working config to start from",
+          {{"template", "NAME", fmt::format("One of {} (default {})", join(names), ops::default_template)}},
+          init};
+}
 
 }  // namespace sluice::cli

@@ -10,3 +10,12 @@ foreach(type html css js)
   file(CONFIGURE OUTPUT generated/review_${type}.inc CONTENT "R\"page(@text@)page\", {\"@hash@\", 32}\n" @ONLY)
 endforeach()
 target_include_directories(sluice_ops PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+# It also carries each folder of `templates`, for `sluice init`.
+file(GLOB_RECURSE template_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/templates templates/*)
+foreach(name IN LISTS template_files)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS templates/${name})
+  file(READ templates/${name} text)
+  string(APPEND templates "TemplateFile{\"${name}\", R\"file(${text})file\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/templates.inc CONTENT "@templates@" @ONLY)

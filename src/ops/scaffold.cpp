@@ -2,86 +2,83 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 
 namespace sluice::ops {
 namespace {
 
 namespace fs = std::filesystem;
 
-struct Starter {
-  std::string_view path;
+struct TemplateFile {
+  /// The template's name, a slash, and the path in the config.
+  std::string_view source;
   std::string_view content;
+
+  [[nodiscard]] std::string_view template_name() const { return source.substr(0, source.find('/')); }
+  [[nodiscard]] std::string_view path() const { return source.substr(source.find('/') + 1); }
+  [[nodiscard]] bool is_toml() const { return source.ends_with(".toml"); }
 };
 
-constexpr std::array starters{
-    Starter{"agents.toml", R"(# The systems that jobs read and write. Relative paths start at this folder.
-
-[agents.feed]
-type = "files"
-root = "data"
-
-[agents.directory]
-type = "sqlite"
-path = "directory.db"
-
-# For MySQL instead, with the password kept out of git:
-# type = "mysql"
-# url = "${DIRECTORY_URL}"  # mysql://user:password@host:3306/database
-)"},
-    Starter{"people.toml", R"toml([jobs.people]
-key = ["id"]
-
-[jobs.people.extract]
-agent = "feed"
-path = "people.csv"
-
-[[jobs.people.steps]]
-type = "derive"
-set = { login = "lower(first_name || '.' || last_name)" }
-
-[[jobs.people.loads]]
-agent = "directory"
-table = "people"
-create = true
-
-# A run that would change more than this is held until you approve it or roll it back. These are the defaults.
-[jobs.people.safeguard]
-max_deletes = "10%"
-max_changes = "25%"
-)toml"},
-    Starter{"data/people.csv", R"(id,first_name,last_name,department
-001,Ava,Okafor,Science
-002,Liam,García,Mathematics
-003,Zoë,Nguyen,Music
-004,Noah,Patel,Library
-005,Mia,Rossi,Office
-)"},
-    Starter{".gitignore", "/directory.db*\n"},
+constexpr std::array template_files{
+#include "templates.inc"
 };
+
+void require_template(const std::string& name) {
+  if (std::ranges::count(template_files, name, &TemplateFile::template_name) > 0) return;
+  std::string choices;
+  for (const TemplateSummary& known : list_templates())
+    choices += fmt::format("\n  {:<16}{}", known.name, known.summary);
+  fail<UsageError>("there is no template {}. These are:{}", quoted_value(name), choices);
+}
+
+void refuse_existing_config(const std::string& folder) {
+  if (!fs::is_directory(folder)) return;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() == ".toml")
+      fail<UsageError>("{} has a config already. Name an empty folder with --config.", folder);
+  }
+}
+
+void add_variables(std::string_view toml, std::vector<std::string>& variables) {
+  for (const std::string& line : split(toml, '\n')) {
+    for (size_t start = line.find("${"); start < line.find('#'); start = line.find("${", start + 2)) {
+      const std::string name = line.substr(start + 2, line.find('}', start) - start - 2);
+      if (!name.starts_with("file:") && std::ranges::count(variables, name) == 0) variables.push_back(name);
+    }
+  }
+}
 
 }  // namespace
 
-std::vector<std::string> scaffold(const std::string& folder) {
-  if (fs::is_directory(folder)) {
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-      if (entry.path().extension() != ".toml") continue;
-      fail<UsageError>("{} has a config already. Name an empty folder with --config.", folder);
-    }
+std::vector<TemplateSummary> list_templates() {
+  std::vector<TemplateSummary> all;
+  for (const TemplateFile& file : template_files) {
+    if (!file.is_toml() || (!all.empty() && all.back().name == file.template_name())) continue;
+    const std::string_view first_comment = file.content.substr(0, file.content.find('\n')).substr(1);
+    all.push_back({std::string(file.template_name()), std::string(trim(first_comment))});
   }
-  std::vector<std::string> written;
-  for (const Starter& starter : starters) {
-    const fs::path path = fs::path(folder) / starter.path;
-    if (fs::exists(path)) continue;
+  return all;
+}
+
+Scaffold scaffold(const std::string& folder, const std::string& name) {
+  require_template(name);
+  refuse_existing_config(folder);
+  Scaffold written;
+  for (const TemplateFile& file : template_files) {
+    const fs::path path = fs::path(folder) / file.path();
+    if (file.template_name() != name || fs::exists(path)) continue;
     std::error_code error;
     fs::create_directories(path.parent_path(), error);
     if (error) fail("cannot create {}: {}", path.parent_path().string(), error.message());
-    File(path, O_WRONLY | O_CREAT | O_EXCL).write(starter.content);
-    written.push_back(path);
+    File(path, O_WRONLY | O_CREAT | O_EXCL).write(file.content);
+    written.files.push_back(path);
+    if (file.is_toml()) add_variables(file.content, written.variables);
   }
   return written;
 }

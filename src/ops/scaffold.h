@@ -5,10 +5,23 @@
 
 namespace sluice::ops {
 
-/// The job that `scaffold` makes.
-constexpr std::string_view scaffold_job = "people";
+/// The template that needs no server. Its one job has the same name.
+constexpr const char* default_template = "people";
 
-/// Writes a small working config into `folder`, and returns the paths written. It refuses to touch an existing config.
-std::vector<std::string> scaffold(const std::string& folder);
+struct TemplateSummary {
+  std::string name;
+  std::string summary;
+};
+
+std::vector<TemplateSummary> list_templates();
+
+struct Scaffold {
+  std::vector<std::string> files;
+  /// The environment variables that they refer to.
+  std::vector<std::string> variables;
+};
+
+/// Writes a template's config into `folder`. It refuses to touch an existing config.
+Scaffold scaffold(const std::string& folder, const std::string& name);
 
 }  // namespace sluice::ops
