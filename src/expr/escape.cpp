@@ -72,6 +72,20 @@ void append_for_json(std::string& text, std::string_view value) {
   }
 }
 
+/// RFC 4514. A value may be only a part of what a name holds, so a space is escaped at either end of it.
+void append_for_dn(std::string& text, std::string_view value) {
+  for (size_t i = 0; i < value.size(); ++i) {
+    const char byte = value[i];
+    if (is_control(byte)) {
+      fmt::format_to(std::back_inserter(text), "\\{:02X}", byte);
+      continue;
+    }
+    const bool is_outer_space = byte == ' ' && (i == 0 || i + 1 == value.size());
+    if (is_outer_space || std::string_view("\"#+,;<=>\\").find(byte) != std::string_view::npos) text += '\\';
+    text += byte;
+  }
+}
+
 }  // namespace
 
 void append_escaped(std::string& text, std::string_view value, Escape escape) {
@@ -82,6 +96,7 @@ void append_escaped(std::string& text, std::string_view value, Escape escape) {
     case Escape::html: append_for_html(text, value); break;
     case Escape::header: append_for_header(text, value); break;
     case Escape::json: append_for_json(text, value); break;
+    case Escape::dn: append_for_dn(text, value); break;
   }
 }
 

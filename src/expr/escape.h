@@ -13,6 +13,7 @@ enum class Escape {
   html,    ///< For text or a quoted attribute, in XML too. Control characters that XML forbids become U+FFFD.
   header,  ///< One line of a mail's or request's head: each run of control characters becomes a space.
   json,    ///< For the inside of a JSON string.
+  dn,      ///< For a value in an LDAP distinguished name: it can add no part to the name.
 };
 
 /// Appends `value` to `text`, escaped.
