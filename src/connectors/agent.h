@@ -21,6 +21,7 @@ namespace sluice::connectors {
 
 class Contents;
 class FileSet;
+class Snapshot;
 struct QueueExtract;
 
 /// The run that an extract or a load belongs to.
@@ -34,6 +35,8 @@ struct RunInfo {
   std::string timezone = "UTC";
   /// For each connection to an agent. Whatever else may wait long heeds its `stop`.
   sql::Oversight oversight;
+  /// Shared by all the extracts of a run and of its family, so that they read one version of their files. May be null.
+  std::shared_ptr<Snapshot> snapshot;
 };
 
 struct ExtractRequest {
@@ -59,6 +62,9 @@ class Origin {
 
   /// Whether it gives only what is new since `ExtractRequest::checkpoint`.
   [[nodiscard]] virtual bool has_cursor() const { return false; }
+
+  /// Whether only `Source::coverage` tells if it is full or a delta, which may change from one run to the next.
+  [[nodiscard]] virtual bool coverage_varies() const { return false; }
 
   /// Its columns, if its settings tell them all. Those whose type only the data can tell are of Type::any.
   [[nodiscard]] virtual std::optional<Schema> known_columns() const { return {}; }

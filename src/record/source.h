@@ -34,6 +34,10 @@ class Source {
   /// Names one of `Batch::lines` for a message: "students.csv:4182", "table users, row 97". Thread-safe.
   [[nodiscard]] virtual std::string locate(uint32_t line) const = 0;
 
+  /// A source that finds, on being opened, that it has only some of the records says so here. Its job's settings can
+  /// make any source a delta.
+  [[nodiscard]] virtual Coverage coverage() const { return Coverage::full; }
+
   /// Where the next extract should resume, asked after the last piece. It is kept once the changes are loaded.
   [[nodiscard]] virtual std::string checkpoint() const { return {}; }
 };
