@@ -23,8 +23,8 @@ class TaskAppender {
     queue_successors();
     note_arrivals();
     turn_.end_stage(session_.run(), "load");
-    if (has_delivered_ && !tasks_.claim().policy.fifo) tasks_.delay_suspects();
-    result_.is_stuck = has_failed_ && !has_delivered_;
+    if (result_.has_delivered && !tasks_.claim().policy.fifo) tasks_.delay_suspects();
+    result_.is_stuck = has_failed_ && !result_.has_delivered;
     return std::move(result_);
   }
 
@@ -126,7 +126,7 @@ class TaskAppender {
     note(records, {load.name, parcel->delivery(), ticket});
     turn_.write([&](const store::Fenced& transaction) { store::save_progress(transaction, tasks_.claim()); });
     const bool has_arrived = attempt(index, records, [&] { parcel->commit(); });
-    has_delivered_ |= has_arrived;
+    result_.has_delivered |= has_arrived;
     if (has_arrived) {
       parcel->count_into(record);
       arrivals_.emplace_back(index, std::move(records));
@@ -166,7 +166,7 @@ class TaskAppender {
         const Batch taken = without_refused(index, part, std::span(parcel.refusals()).subspan(refused_before));
         note(taken, {load.name});
         parcel.count_into(session_.run().loads[index]);
-        has_delivered_ |= taken.rows() != 0;
+        result_.has_delivered |= taken.rows() != 0;
         records = keep_lines(records, [&](uint32_t line) { return line > last && tasks_.is_open(line); });
       }
       parcel.commit();
@@ -263,7 +263,7 @@ class TaskAppender {
     for (const auto& [index, parcel] : parcels) {
       parcel->count_into(session_.run().loads[index]);
       std::ranges::copy(parcel->store_writes(), std::back_inserter(result_.store_writes));
-      has_delivered_ = true;
+      result_.has_delivered = true;
     }
   }
 
@@ -276,7 +276,7 @@ class TaskAppender {
   /// The records of each delivery that has been committed, with the place of its load.
   std::vector<std::pair<size_t, Batch>> arrivals_;
   Appended result_;
-  bool has_delivered_ = false;
+
   bool has_failed_ = false;
 };
 

@@ -13,6 +13,8 @@ struct Appended {
   std::vector<store::Action> store_writes;
   /// The time that grows with the number of tasks, without that for connecting and committing.
   std::chrono::nanoseconds work{};
+  /// Some load took a record.
+  bool has_delivered = false;
   /// A load failed as a whole, and none took a record.
   bool is_stuck = false;
   /// Why a further extract failed, if one did. The tasks that needed it have been handed back.

@@ -23,9 +23,11 @@ Instant first_due(store::Task& task) {
 Appended send_alert(const Environment& environment, const job::Notification& notification, ClaimedTasks& tasks,
                     const std::function<Appended()>& append) {
   std::string& payload = tasks.task(1).payload;
+  store::Alert alert;
   Triage decided;
   try {
-    decided = triage(environment, notification, store::Alert::decode(payload));
+    alert = store::Alert::decode(payload);
+    decided = triage(environment, notification, alert);
   } catch (const sql::SqlError&) {
     throw;
   } catch (const Error& error) {
@@ -39,7 +41,9 @@ Appended send_alert(const Environment& environment, const job::Notification& not
     appended = append();
     payload.swap(decided.record);
   }
-  if (tasks.is_done(1)) appended.store_writes = std::move(decided.writes);
+  // Those who have heard of a hold are reminded, though another recipient is still owed this message.
+  if (tasks.is_done(1) || (alert.event == "held" && appended.has_delivered))
+    appended.store_writes = std::move(decided.writes);
   return appended;
 }
 

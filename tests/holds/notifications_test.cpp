@@ -386,6 +386,21 @@ TEST_F(Notifications, EachPhoneGetsOneRequestThoughAnotherIsRefused) {
   EXPECT_CONTAINS(lines.back(), "To=%2B1555");
 }
 
+TEST_F(Notifications, PhoneIsRemindedOfAHoldThoughAnotherIsRefused) {
+  set_up(
+      "agent = 'web'\non = 'held'\nremind_every = '1s'\nto = ['1555', '1556']\n"
+      "insert = { path = '/sms/{{to}}', body = { text = '{{summary}}' } }");
+  web.answer(
+      [](const net::Request& request) { return net::Response{.status = request.path == "/sms/1555" ? 400 : 200}; });
+  load();
+  hold();
+  const auto is_reminder = [](const net::Request& request) {
+    return request.path == "/sms/1556" && request.body.find("Reminder") != std::string::npos;
+  };
+  for (const Stopwatch watch; std::ranges::none_of(web.requests(), is_reminder); sluice("notify send"))
+    ASSERT_LT(watch.elapsed(), std::chrono::seconds(30));
+}
+
 TEST_F(Notifications, TestSaysWhatHappenedAndNeedsNoStore) {
   set_up("");
   EXPECT_CONTAINS(sluice("notify test ops").out, "Sent a test message through web");
