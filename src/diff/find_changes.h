@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "diff/change_set.h"
@@ -7,7 +8,11 @@
 
 namespace sluice::diff {
 
-/// The numbers, from `among`, of the changes that meet an expr::ChangeCondition.
+/// The numbers, from `among`, of the changes that `select` picks. It is called on many threads at once.
+Bitmap find_changes(const store::Blobs& blobs, const ChangeSet& changes, const Bitmap& among,
+                    const std::function<Selection(const Changes&)>& select, unsigned threads);
+
+/// The same, for those that meet an expr::ChangeCondition.
 Bitmap find_changes(const store::Blobs& blobs, const ChangeSet& changes, const Bitmap& among, const std::string& where,
                     const expr::Context& context, unsigned threads);
 

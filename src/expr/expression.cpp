@@ -40,15 +40,15 @@ struct Expression::Bound {
 
   /// Gives NULL for each record that fails.
   void run_leniently(Engine::Work work) {
-    for (std::vector todo{work.rows}; !todo.empty();) {
-      work.rows = todo.back();
-      todo.pop_back();
+    for (std::vector untried{work.rows}; !untried.empty();) {
+      work.rows = untried.back();
+      untried.pop_back();
       try {
         run(work);
       } catch (const RecordError&) {
         const size_t half = work.rows.size() / 2;
         if (half == 0) work.results[work.rows.front()] = Value::null();
-        if (half != 0) todo.insert(todo.end(), {work.rows.first(half), work.rows.subspan(half)});
+        if (half != 0) untried.insert(untried.end(), {work.rows.first(half), work.rows.subspan(half)});
       }
     }
   }

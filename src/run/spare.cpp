@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "diff/change_reader.h"
+#include "diff/find_changes.h"
 #include "run/fit_limits.h"
 #include "safeguard/census.h"
 
@@ -39,14 +39,11 @@ void spare_protected(const Staging& staging, StagedLoad& staged, store::LoadReco
   diff::ChangeSet& changes = staged.changes;
   const expr::Context context = safeguard_context(staging);
   const Bitmap wanted = changes.all() - Bitmap::range(0, changes.first_update());
-  Bitmap spared;
+  const auto select = [&](const Changes& batch) {
+    return safeguard::find_protected(protect->value, batch, changes.layout.schema, context);
+  };
   staging.blobs.flush();
-  diff::ChangeReader(staging.blobs, changes.layout, changes.segments, wanted, diff::Order::stored, staging.threads)
-      .read([&](const diff::NumberedChanges& batch) -> Finish {
-        return [&, rows = safeguard::find_protected(protect->value, batch.changes, changes.layout.schema, context)] {
-          for (const uint32_t row : rows) spared.add(batch.numbers[row]);
-        };
-      });
+  const Bitmap spared = diff::find_changes(staging.blobs, changes, wanted, select, staging.threads);
   if (spared.empty()) return;
 
   const diff::Counts counts = changes.count(spared);
