@@ -7,6 +7,10 @@
 #include "job/api_settings.h"
 #include "job/job.h"
 
+namespace sluice::zone {
+struct Config;
+}
+
 namespace sluice::job {
 
 struct AgentEntry {
@@ -24,7 +28,7 @@ struct Retention;
 
 /// A whole config, validated.
 struct Catalog {
-  /// Those that the config declares. `agent` also knows the built-in one.
+  /// Those that the config declares. `agent` also knows the built-in ones.
   std::map<std::string, AgentEntry> agents;
   /// With the variants.
   std::map<std::string, Job> jobs;
@@ -37,6 +41,8 @@ struct Catalog {
   std::shared_ptr<const Recipes> recipes;
   std::shared_ptr<const Notifications> notifications;
   std::shared_ptr<const Retention> retention;
+  /// The table `[zone]`, the subscribers, and the jobs that extract from topics.
+  std::shared_ptr<const zone::Config> zone;
 
   /// Reads the config in `folder`, touching no secret and no agent. Throws InvalidConfig with every fault in it.
   static Catalog read(const std::string& folder, const std::string& environment = {});
