@@ -16,6 +16,15 @@
 #include "record/source.h"
 #include "sql/oversight.h"
 
+namespace sluice::store {
+class Database;
+class Lease;
+}  // namespace sluice::store
+
+namespace sluice::zone {
+struct Config;
+}
+
 /// What an agent type provides. Reading a config touches no network, file or secret; using the result does.
 namespace sluice::connectors {
 
@@ -37,6 +46,11 @@ struct RunInfo {
   sql::Oversight oversight;
   /// Shared by all the extracts of a run and of its family, so that they read one version of their files. May be null.
   std::shared_ptr<Snapshot> snapshot;
+
+  /// For the built-in agents, whose place is the store. A run has all three; a plan or a preview has no lease.
+  store::Database* store = nullptr;
+  store::Lease* lease = nullptr;
+  const zone::Config* zone = nullptr;
 };
 
 struct ExtractRequest {
