@@ -19,12 +19,9 @@ struct SqliteOptions {
 
 std::unique_ptr<Connection> open_sqlite(const std::string& path, const SqliteOptions& options);
 
-/// A parsed `mysql://user:password@host:port/database?tls=…&ca=…&socket=…`.
-struct MysqlUrl {
+/// A parsed `scheme://user:password@host:port/database?tls=…&ca=…&socket=…`.
+struct DatabaseUrl {
   enum class Tls { off, required, verify };
-
-  /// Throws a UsageError that does not quote the URL.
-  static MysqlUrl parse(const Secret& url);
 
   /// "host:port/database", with no credentials, and the same for every spelling of the loopback address.
   [[nodiscard]] std::string place() const;
@@ -32,14 +29,19 @@ struct MysqlUrl {
   std::string user;
   Secret password;
   std::string host;
-  int port = 3306;
+  int port = 0;
   std::string socket;
   std::string database;
   Tls tls = Tls::verify;
   std::string ca;
 };
 
-struct MysqlOptions {
+struct MysqlUrl : DatabaseUrl {
+  /// Throws a UsageError that does not quote the URL.
+  static MysqlUrl parse(const Secret& url);
+};
+
+struct ServerOptions {
   /// The server ends the session after this long without a statement, which frees a frozen client's locks.
   std::chrono::seconds idle_limit = std::chrono::hours(1);
   /// How long to wait for a reply before the connection counts as lost.
@@ -49,6 +51,6 @@ struct MysqlOptions {
 
 /// The session speaks utf8mb4, in UTC, and is strict whatever the server's own `sql_mode`.
 /// The client library leaves SIGPIPE ignored in this process, so whoever starts a child must reset it there.
-std::unique_ptr<Connection> open_mysql(const MysqlUrl& url, const MysqlOptions& options);
+std::unique_ptr<Connection> open_mysql(const MysqlUrl& url, const ServerOptions& options);
 
 }  // namespace sluice::sql

@@ -12,7 +12,7 @@ namespace sluice::sql {
 namespace {
 
 /// Overrides each default of the server that could change what a statement reads or writes.
-std::string session_settings(const std::string& version, const MysqlOptions& options) {
+std::string session_settings(const std::string& version, const ServerOptions& options) {
   const bool has_old_name =
       version.find("MariaDB") != std::string::npos && (version.starts_with("10.") || version.starts_with("11.0."));
   return fmt::format(
@@ -40,7 +40,7 @@ void bind(::sql::PreparedStatement& statement, unsigned place, const Param& para
 
 class MysqlConnection final : public Connection {
  public:
-  MysqlConnection(const MysqlUrl& url, const MysqlOptions& options) : link_(url, options) {
+  MysqlConnection(const MysqlUrl& url, const ServerOptions& options) : link_(url, options) {
     link_.execute(session_settings(link_.version(), options));
   }
 
@@ -106,7 +106,7 @@ class MysqlConnection final : public Connection {
 
 }  // namespace
 
-std::unique_ptr<Connection> open_mysql(const MysqlUrl& url, const MysqlOptions& options) {
+std::unique_ptr<Connection> open_mysql(const MysqlUrl& url, const ServerOptions& options) {
   return std::make_unique<MysqlConnection>(url, options);
 }
 

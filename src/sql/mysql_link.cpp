@@ -41,7 +41,7 @@ Cause cause_of(int code, std::string_view state) {
   return is_data_fault || state.starts_with("22") || state.starts_with("23") ? Cause::bad_data : Cause::other;
 }
 
-::sql::ConnectOptionsMap connector_options(const MysqlUrl& url, const MysqlOptions& options) {
+::sql::ConnectOptionsMap connector_options(const MysqlUrl& url, const ServerOptions& options) {
   const bool is_ipv6 = url.host.find(':') != std::string::npos;
   const std::string address = fmt::format("tcp://{}:{}", is_ipv6 ? "[" + url.host + "]" : url.host, url.port);
   ::sql::ConnectOptionsMap map;
@@ -64,7 +64,7 @@ Cause cause_of(int code, std::string_view state) {
   return map;
 }
 
-std::unique_ptr<::sql::Connection> connect(const MysqlUrl& url, const MysqlOptions& options) {
+std::unique_ptr<::sql::Connection> connect(const MysqlUrl& url, const ServerOptions& options) {
   constexpr int tls_error = 2026;
   // The first call is not thread-safe.
   static ::sql::Driver* const driver = [] {
@@ -83,7 +83,7 @@ std::unique_ptr<::sql::Connection> connect(const MysqlUrl& url, const MysqlOptio
 
 }  // namespace
 
-MysqlLink::MysqlLink(const MysqlUrl& url, const MysqlOptions& options) : url_(url), connector_(connect(url, options)) {
+MysqlLink::MysqlLink(const MysqlUrl& url, const ServerOptions& options) : url_(url), connector_(connect(url, options)) {
   // Unless it verifies, the connector falls back to plain text without a word.
   if (url.tls == MysqlUrl::Tls::required && first_row("SHOW SESSION STATUS LIKE 'Ssl_cipher'").at(1).empty()) {
     raise(Cause::other, "the server offers no TLS, which tls=required demands");

@@ -20,7 +20,7 @@ namespace sluice::sql {
 /// A connection as the connector makes it, with TLS enforced and failures turned into SqlError. Private to src/sql.
 class MysqlLink {
  public:
-  MysqlLink(const MysqlUrl& url, const MysqlOptions& options);
+  MysqlLink(const MysqlUrl& url, const ServerOptions& options);
   ~MysqlLink();
 
   /// Throws once the link is lost, so that no later statement can seem to continue its transaction.

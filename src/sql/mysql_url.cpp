@@ -103,6 +103,7 @@ MysqlUrl MysqlUrl::parse(const Secret& url) {
   if (path.find_first_of("/@") != npos) refuse("has a / or an @ in its database name");
 
   MysqlUrl parsed;
+  parsed.port = 3306;
   std::string_view user = rest.substr(0, at);
   const Secret written_password{std::string(cut_tail(user, ':'))};
   parsed.password = Secret(decode(written_password.reveal()));
@@ -121,7 +122,7 @@ MysqlUrl MysqlUrl::parse(const Secret& url) {
   return parsed;
 }
 
-std::string MysqlUrl::place() const {
+std::string DatabaseUrl::place() const {
   if (!socket.empty()) return fmt::format("{}/{}", socket, database);
   if (is_loopback(host)) return fmt::format("localhost:{}/{}", port, database);
   return host.find(':') == npos ? fmt::format("{}:{}/{}", host, port, database)

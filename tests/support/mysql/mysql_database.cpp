@@ -15,7 +15,7 @@ std::string server_url() {
   return url;
 }
 
-std::unique_ptr<sql::Connection> open(const std::string& url, const sql::MysqlOptions& options = {}) {
+std::unique_ptr<sql::Connection> open(const std::string& url, const sql::ServerOptions& options = {}) {
   return sql::open_mysql(sql::MysqlUrl::parse(Secret(url)), options);
 }
 
@@ -38,7 +38,7 @@ MysqlDatabase::~MysqlDatabase() {
   }
 }
 
-std::unique_ptr<sql::Connection> MysqlDatabase::connect(const sql::MysqlOptions& options) const {
+std::unique_ptr<sql::Connection> MysqlDatabase::connect(const sql::ServerOptions& options) const {
   return open(url(), options);
 }
 

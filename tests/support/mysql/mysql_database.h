@@ -21,7 +21,7 @@ class MysqlDatabase {
   [[nodiscard]] const std::string& name() const { return name_; }
   /// It has no options, so "?tls=…" can be appended.
   [[nodiscard]] std::string url() const { return server_ + "/" + name_; }
-  [[nodiscard]] std::unique_ptr<sql::Connection> connect(const sql::MysqlOptions& options = {}) const;
+  [[nodiscard]] std::unique_ptr<sql::Connection> connect(const sql::ServerOptions& options = {}) const;
 
  private:
   std::string server_;
