@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -42,9 +43,16 @@ class Upload : public formats::ByteWriter {
 };
 
 /// A place that holds files. It knows no format, and connects only when it is used.
-class Transport {
+class Transport : public std::enable_shared_from_this<Transport> {
  public:
   virtual ~Transport() = default;
+
+  /// Whether it is reached over a network. Its times are then only to the second, and by another's clock.
+  [[nodiscard]] virtual bool is_remote() const { return false; }
+  /// The same place, over the same connections, where every wait throws once `stop` is requested. Cheap.
+  [[nodiscard]] virtual std::shared_ptr<const Transport> heeding(const std::stop_token& /*stop*/) const {
+    return shared_from_this();
+  }
 
   /// As `Agent::check`.
   [[nodiscard]] virtual std::string check() const = 0;
