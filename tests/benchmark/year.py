@@ -4,7 +4,6 @@ import mmap
 import os
 import random
 import shutil
-import statistics
 import sys
 from array import array
 from collections import Counter
@@ -20,8 +19,9 @@ from timing import Timing, empty_folder, race_rounds, time_process
 
 # The days after the last that is timed. Runs are kept for a year, so by default these show the store at its final size.
 AFTERWARDS = 90
-# Segments are folded about once in this many days.
-STRETCH = 30
+# Small segments are joined every few nights, so one night alone could be a lucky one.
+WEEK = 7
+REPORT_EVERY = 30
 KEY_BYTES = 9
 
 
@@ -65,9 +65,8 @@ def faketime_library() -> Path:
 def sync_on(day: int, sync: FileSync, changes: set[tuple[str, str]] | None) -> Timing:
     """Times the sync of that day, and checks it against `changes`."""
     clock = [f"LD_PRELOAD={faketime_library()}", f"FAKETIME=+{day}d", "FAKETIME_DONT_FAKE_MONOTONIC=1"]
-    # Long at rest, and with nothing left to write.
+    # Long at rest.
     os.utime(sync.folder / "feed.csv", (day, day))
-    os.sync()
     timing, output = time_process(["env", *clock, *sync.command()], sync.folder)
     written = sync.written("all")
     if changes is not None:
@@ -82,10 +81,6 @@ def copy_state(source: Path, target: Path) -> None:
     shutil.copytree(source, target, dirs_exist_ok=True)
 
 
-def compare(work: str, late: str, early: str, ratio: float) -> Row:
-    return Row(work, late, early, f"{ratio:.2f}× the time", "at most 1.25×", ratio <= 1.25)
-
-
 def nights(setup: Setup) -> Iterator[Row]:
     late, last = setup.days, setup.days + AFTERWARDS
     sync = FileSync(setup.work / "sluice", setup.roster, Feed.DAY1, setup.sluice)
@@ -93,32 +88,31 @@ def nights(setup: Setup) -> Iterator[Row]:
     feed = ChangingFeed(sync.folder / "feed.csv", setup.roster)
     sync_on(1, sync, None)
 
-    seconds, megabytes, replays = {}, {}, {}
+    timed = [2, *range(late - WEEK + 1, late + 1)]
+    megabytes, replays = {}, {}
     for day in range(2, last + 1):
         changes = feed.advance()
-        if day in (2, late):
+        if day in timed:
             copy_state(sync.folder, setup.work / f"day-{day}")
             replays[day] = changes
-        seconds[day] = sync_on(day, sync, changes).seconds
+        seconds = sync_on(day, sync, changes).seconds
         megabytes[day] = sum(file.stat().st_size for file in sync.folder.glob("state.db*")) / 1e6
-        if day % STRETCH == 0:
-            print(f"  day {day}: {seconds[day]:.3f} s, a store of {megabytes[day]:.1f} MB", file=sys.stderr)
+        if day % REPORT_EVERY == 0:
+            print(f"  day {day}: {seconds:.3f} s, a store of {megabytes[day]:.1f} MB", file=sys.stderr)
 
     def replay(day: int) -> Timing:
         copy_state(setup.work / f"day-{day}", sync.folder)
+        os.sync()
         return sync_on(day, sync, replays[day])
 
-    second, aged = race_rounds(lambda: [replay(2), replay(late)], setup.repeats)
-    ratio = aged.seconds / second.seconds
-    yield compare(f"Nightly sync on day {late}", describe(aged), f"Day 2: {describe(second)}", ratio)
-
-    at_first, at_last = (statistics.mean(seconds[end - back] for back in range(STRETCH)) for end in (STRETCH + 1, late))
-    yield compare(
-        f"Its mean over days {late - STRETCH + 1} to {late}",
-        f"{at_last:.3f} s",
-        f"Days 2 to {STRETCH + 1}: {at_first:.3f} s",
-        at_last / at_first,
-    )
+    # In turn, since a machine's speed can drift while the year goes by.
+    second, *week = race_rounds(lambda: [replay(day) for day in timed], setup.repeats)
+    slowest = max(week, key=lambda timing: timing.seconds)
+    for work, aged in ((f"Nightly sync on day {late}", week[-1]), ("The slowest night of that week", slowest)):
+        ratio = aged.seconds / second.seconds
+        yield Row(
+            work, describe(aged), f"Day 2: {describe(second)}", f"{ratio:.2f}× the time", "at most 1.25×", ratio <= 1.25
+        )
 
     growth = megabytes[last] / megabytes[late]
     earlier = ", ".join(f"day {day}: {megabytes[day]:.1f} MB" for day in sorted({2, late // 4, late // 2, late}))
