@@ -25,8 +25,9 @@ void check_header_name(std::string_view name) {
 std::string ClientReply::summary() const {
   if (status == 0) return failure;
   if (status / 100 != 3) return fmt::format("HTTP {}", status);
-  return fmt::format("HTTP {}, a redirect that is not followed (only 307 and 308 to the same server are, five times)",
-                     status);
+  return fmt::format(
+      "HTTP {}, a redirect that is not followed (only five within the server are, and for a load only 307 and 308)",
+      status);
 }
 
 std::string ClientReply::excerpt() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -24,6 +26,12 @@ struct ClientRequest {
   /// Of two with one name, the first is sent.
   Headers headers;
   std::string body;
+  /// It only fetches data. So it follows any redirect within its server, may get a longer reply, and takes a body that
+  /// is cut for no reply.
+  bool is_read = false;
+  /// Gets the body of a 2xx reply in place of `ClientReply::body`, however long, from offset 0 on each attempt. The
+  /// timeout then applies to each 64 KiB.
+  std::function<void(uint64_t offset, std::string_view bytes)> stream;
 };
 
 struct ClientReply {
@@ -39,6 +47,11 @@ struct ClientReply {
   /// The server may have acted on the request in a way that `status` does not tell: it was sent, this time or an
   /// earlier one, and got no reply or a server error.
   bool is_in_doubt = false;
+  /// The end of the body was marked by more than the closing of the connection.
+  bool is_framed = false;
+  uint64_t streamed_bytes = 0;
+  /// Where it came from, after any redirects. It may hold secrets.
+  std::string url;
 
   [[nodiscard]] bool is_success() const { return status / 100 == 2; }
   /// "HTTP 404", or the failure. It holds nothing of the body.

@@ -63,9 +63,14 @@ void ClientSettings::describe(config::Fields<ClientSettings>& fields) {
   fields.optional("auth", &Self::auth, "How to sign in.");
   fields.optional("headers", &Self::headers, "Headers for every request.");
   fields.optional("ca", &Self::ca, "A PEM file of authorities to trust in place of the system's.");
+  fields.optional("client_certificate", &Self::client_certificate,
+                  "A PEM file with the certificate to show to a server that asks for one, and its chain.");
+  fields.optional("client_key", &Self::client_key,
+                  "A PEM file with that certificate's key and no passphrase, unless the same file holds it.");
   fields.optional("allow_plain_http", &Self::allow_plain_http,
                   "Allow credentials to go unencrypted to a host that is not this machine.");
-  fields.optional("timeout", &Self::timeout, "The longest that one attempt at a request may take.");
+  fields.optional("timeout", &Self::timeout,
+                  "The longest that one attempt at a request may take, or each 64 KiB of a download.");
   fields
       .optional("concurrency", &Self::concurrency,
                 "The most requests that a load has in progress. 1 keeps their order.")
@@ -77,7 +82,7 @@ void ClientSettings::describe(config::Fields<ClientSettings>& fields) {
   fields.optional<Milliseconds>("backoff", &Self::backoff, "The wait after a first failure. It doubles with each.");
   fields.optional<Milliseconds>("max_backoff", &Self::max_backoff, "The longest wait after a failure.");
   fields.optional<Milliseconds>("max_retry_after", &Self::max_retry_after,
-                                "The load fails if a `Retry-After` header asks for a longer wait.");
+                                "The run fails if a `Retry-After` header asks for a longer wait.");
 }
 
 ClientSettings ClientSettings::read(config::Section& section) {
@@ -88,6 +93,8 @@ ClientSettings ClientSettings::read(config::Section& section) {
   check_url("url", settings.url);
   check_url("auth", settings.auth.token_url);
   for (const auto& header : settings.headers) section.attempt("headers", [&] { check_header_name(header.first); });
+  if (section.has("client_key") && !section.has("client_certificate"))
+    section.report("client_key", "`client_key` needs a `client_certificate`");
   if (settings.timeout.count() == 0) section.report("timeout", "`timeout` must be longer than 0");
   if (section.has("max_backoff")) settings.backoff = std::min(settings.backoff, settings.max_backoff);
   return settings;

@@ -39,6 +39,8 @@ struct ClientSettings : RetryPolicy {
   config::Map<config::Text> headers;
   AuthSettings auth;
   config::Text ca;
+  config::Text client_certificate;
+  config::Text client_key;
   bool allow_plain_http = false;
   Milliseconds timeout = std::chrono::seconds(30);
   int concurrency = 4;

@@ -16,8 +16,9 @@ ServerUrl Remote::url() const {
 std::unique_ptr<Transfers> Remote::borrow() {
   const std::lock_guard lock(mutex_);
   if (idle_.empty()) {
-    return std::make_unique<Transfers>(settings.ca.empty() ? "" : settings.ca.resolve_path(), settings.timeout,
-                                       settings.concurrency);
+    const auto path = [](const config::Text& file) { return file.empty() ? "" : file.resolve_path(); };
+    return std::make_unique<Transfers>(path(settings.ca), settings.timeout, settings.concurrency,
+                                       ClientIdentity{path(settings.client_certificate), path(settings.client_key)});
   }
   std::unique_ptr<Transfers> transfers = std::move(idle_.back());
   idle_.pop_back();

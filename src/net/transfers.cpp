@@ -12,6 +12,8 @@ namespace {
 
 constexpr size_t most_reply_head_bytes = 256 << 10;
 constexpr size_t most_body_bytes = 8 * limits::mebibyte;
+constexpr size_t most_read_bytes = 64 * limits::mebibyte;
+constexpr uint64_t stream_step_bytes = 64 << 10;
 constexpr int most_redirects = 5;
 
 /// libcurl leaves out a header with nothing after its colon, and sends an empty one for a semicolon.
@@ -30,7 +32,8 @@ std::vector<std::string> header_lines(const Headers& own, const Headers& default
 }
 
 bool is_hopeless(CURLcode code) {
-  return code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE || code == CURLE_URL_MALFORMAT;
+  return code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE || code == CURLE_URL_MALFORMAT ||
+         code == CURLE_SSL_CERTPROBLEM;
 }
 
 bool have_one_origin(const std::string& left, const std::string& right) {
@@ -44,7 +47,13 @@ bool have_one_origin(const std::string& left, const std::string& right) {
 }  // namespace
 
 struct Transfers::Transfer {
-  explicit Transfer(const CurlOptions& options) : curl(options) {
+  Transfer(const CurlOptions& options, const ClientIdentity& identity) : curl(options) {
+    if (!identity.certificate.empty()) {
+      curl.set(CURLOPT_SSLCERT, identity.certificate);
+      // Or OpenSSL would ask the terminal for a passphrase.
+      curl.set(CURLOPT_KEYPASSWD, "");
+    }
+    if (!identity.key.empty()) curl.set(CURLOPT_SSLKEY, identity.key);
     curl.set(CURLOPT_USERAGENT, "sluice");
     curl.set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl.on_header([this](std::string_view line) { return take_header(line); });
@@ -53,28 +62,50 @@ struct Transfers::Transfer {
 
   bool take_header(std::string_view line) {
     if (line.starts_with("HTTP/")) reply.headers.clear();
-    if (const size_t colon = line.find(':'); colon != std::string_view::npos)
-      reply.headers[ascii_lower(line.substr(0, colon))] = trim(line.substr(colon + 1));
+    if (const size_t colon = line.find(':'); colon != std::string_view::npos) {
+      const std::string name = ascii_lower(line.substr(0, colon));
+      std::string& value = reply.headers[name];
+      if (name != "link") value.clear();
+      value.append(value.empty() ? "" : ", ").append(trim(line.substr(colon + 1)));
+    }
     head_bytes += line.size();
     if (head_bytes > most_reply_head_bytes) reply.failure = "the reply's headers are longer than 256 KiB";
     return reply.failure.empty();
   }
 
   bool take_data(std::string_view data) {
+    if (request->stream && curl.number(CURLINFO_RESPONSE_CODE) / 100 == 2) return stream(data);
     reply.body += data;
-    if (reply.body.size() > most_body_bytes) reply.failure = "the reply is longer than 8 MiB";
+    const size_t most = request->is_read ? most_read_bytes : most_body_bytes;
+    if (reply.body.size() > most)
+      reply.failure = fmt::format("the reply is longer than {} MiB", most / limits::mebibyte);
+    return reply.failure.empty();
+  }
+
+  bool stream(std::string_view data) {
+    try {
+      request->stream(reply.streamed_bytes, data);
+    } catch (const std::exception& error) {
+      reply.failure = error.what();
+    }
+    if (reply.streamed_bytes % stream_step_bytes + data.size() >= stream_step_bytes) since_progress = {};
+    reply.streamed_bytes += data.size();
     return reply.failure.empty();
   }
 
   void aim(const std::string& url) {
     curl.set_url(url);
-    reply = {.is_in_doubt = reply.is_in_doubt};
+    reply = {.is_in_doubt = reply.is_in_doubt, .url = url};
+    since_progress = {};
     head_bytes = 0;
   }
 
   void conclude(CURLcode code) {
     const int64_t status = curl.number(CURLINFO_RESPONSE_CODE);
     reply.status = status < 200 ? 0 : static_cast<int>(status);
+    if (request->is_read && code != CURLE_OK && reply.failure.empty() && reply.is_success()) reply.status = 0;
+    reply.is_framed = reply.headers.contains("content-length") || reply.headers.contains("transfer-encoding") ||
+                      curl.number(CURLINFO_HTTP_VERSION) >= CURL_HTTP_VERSION_2_0;
     if ((code != CURLE_OK || reply.status == 0) && reply.failure.empty()) reply.failure = curl.explain(code);
     reply.is_hopeless = is_hopeless(code);
     // A server may well answer a write that it has done with 302 or 303.
@@ -87,17 +118,19 @@ struct Transfers::Transfer {
   const ClientRequest* request = nullptr;
   ClientReply reply;
   size_t head_bytes = 0;
+  Stopwatch since_progress;
   int redirects = 0;
+  bool has_asked_for_gzip = false;
 };
 
-Transfers::Transfers(std::string ca, Milliseconds timeout, size_t connections)
-    : options_{"http,https", std::move(ca), timeout}, multi_(connections) {}
+Transfers::Transfers(std::string ca, Milliseconds timeout, size_t connections, ClientIdentity identity)
+    : options_{"http,https", std::move(ca), timeout}, identity_(std::move(identity)), multi_(connections) {}
 
 Transfers::~Transfers() = default;
 
 Transfers::Transfer& Transfers::idle_transfer() {
   const auto idle = std::ranges::find(transfers_, nullptr, &Transfer::request);
-  return idle != transfers_.end() ? **idle : *transfers_.emplace_back(std::make_unique<Transfer>(options_));
+  return idle != transfers_.end() ? **idle : *transfers_.emplace_back(std::make_unique<Transfer>(options_, identity_));
 }
 
 void Transfers::start(const ClientRequest& request, const Headers& defaults) {
@@ -108,6 +141,12 @@ void Transfers::start(const ClientRequest& request, const Headers& defaults) {
   if (!request.body.empty() || request.method == "POST" || request.method == "PUT" || request.method == "PATCH")
     curl.set_body(request.body);
   curl.set(CURLOPT_CUSTOMREQUEST, request.method);
+  curl.set(CURLOPT_TIMEOUT_MS, request.stream ? 0L : options_.timeout.count());
+  // libcurl does not notice a compressed body that is cut, so it inflates only those that are parsed whole.
+  const bool inflates = request.is_read && !request.stream;
+  curl.set(CURLOPT_HTTP_CONTENT_DECODING, inflates ? 1L : 0L);
+  if (inflates || transfer.has_asked_for_gzip) curl.set(CURLOPT_ACCEPT_ENCODING, inflates ? "gzip" : "identity");
+  transfer.has_asked_for_gzip |= inflates;
   curl.set(CURLOPT_HTTPHEADER, header_lines(request.headers, defaults));
   transfer.aim(request.url);
   multi_.start(curl);
@@ -117,8 +156,9 @@ void Transfers::start(const ClientRequest& request, const Headers& defaults) {
 }
 
 bool Transfers::follow_redirect(Transfer& transfer) {
-  if ((transfer.reply.status != 307 && transfer.reply.status != 308) || ++transfer.redirects > most_redirects)
-    return false;
+  const int status = transfer.reply.status;
+  const bool is_followed = status == 307 || status == 308 || (transfer.request->is_read && status / 100 == 3);
+  if (!is_followed || ++transfer.redirects > most_redirects) return false;
   const std::string url = transfer.curl.text(CURLINFO_REDIRECT_URL);
   if (!have_one_origin(url, transfer.request->url)) return false;
   transfer.aim(url);
@@ -131,6 +171,12 @@ Transfers::Finished Transfers::finish(Transfer& transfer) {
   return {std::exchange(transfer.request, nullptr), std::exchange(transfer.reply, {})};
 }
 
+Transfers::Finished Transfers::cut_off(Transfer& transfer, std::string failure) {
+  multi_.abandon(transfer.curl);
+  transfer.reply = {.failure = std::move(failure), .is_in_doubt = true};
+  return finish(transfer);
+}
+
 std::vector<Transfers::Finished> Transfers::wait(Milliseconds longest, const std::stop_token& stop) {
   std::vector<Finished> finished;
   for (const CurlMulti::Finished& done : multi_.wait(longest, stop)) {
@@ -138,16 +184,18 @@ std::vector<Transfers::Finished> Transfers::wait(Milliseconds longest, const std
     transfer.conclude(done.code);
     if (!follow_redirect(transfer)) finished.push_back(finish(transfer));
   }
+  for (const auto& transfer : transfers_) {
+    if (transfer->request != nullptr && transfer->request->stream &&
+        transfer->since_progress.elapsed() > options_.timeout)
+      finished.push_back(cut_off(*transfer, "the reply timed out after " + duration_text(options_.timeout)));
+  }
   return finished;
 }
 
 std::vector<Transfers::Finished> Transfers::abandon() {
   std::vector<Finished> finished;
   for (const auto& transfer : transfers_) {
-    if (transfer->request == nullptr) continue;
-    multi_.abandon(transfer->curl);
-    transfer->reply = {.failure = "the work ended before the reply came", .is_in_doubt = true};
-    finished.push_back(finish(*transfer));
+    if (transfer->request != nullptr) finished.push_back(cut_off(*transfer, "the work ended before the reply came"));
   }
   return finished;
 }

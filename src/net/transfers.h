@@ -9,6 +9,12 @@
 
 namespace sluice::net {
 
+/// The paths of PEM files, which are read for each new connection. Either may be "".
+struct ClientIdentity {
+  std::string certificate;
+  std::string key;
+};
+
 /// Sends HTTP requests side by side, once each, over connections that it keeps. It follows only a redirect that keeps
 /// the method, scheme, host and port, so neither credentials nor records can be led elsewhere. Not thread-safe.
 class Transfers {
@@ -18,7 +24,7 @@ class Transfers {
     ClientReply reply;
   };
 
-  Transfers(std::string ca, Milliseconds timeout, size_t connections);
+  Transfers(std::string ca, Milliseconds timeout, size_t connections, ClientIdentity identity = {});
   ~Transfers();
 
   /// `request` must last until it has finished. Its own headers win over `defaults`.
@@ -36,8 +42,10 @@ class Transfers {
   Transfer& idle_transfer();
   bool follow_redirect(Transfer& transfer);
   Finished finish(Transfer& transfer);
+  Finished cut_off(Transfer& transfer, std::string failure);
 
   CurlOptions options_;
+  ClientIdentity identity_;
   std::vector<std::unique_ptr<Transfer>> transfers_;
   CurlMulti multi_;
   size_t running_ = 0;
