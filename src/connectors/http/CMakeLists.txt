@@ -1,1 +1,1 @@
-sluice_library(http USES connectors net)
+sluice_library(http USES connectors net tables)

@@ -88,7 +88,8 @@ void Dispatch::take_refusal(const Group& group, const net::ClientReply& reply) {
     return;
   }
   Change& change = *group.changes[0];
-  const bool is_own_record = group.verb == Verb::insert && reply.status == 409 && change.is_in_doubt() &&
+  const bool is_own_record = group.verb == Verb::insert && reply.status == 409 &&
+                             (change.is_in_doubt() || load_.settings.if_exists == IfExists::update) &&
                              !load_.request.layout.key.empty() && !change.has_tried(Verb::update) &&
                              !change.has_tried(Verb::find);
   if (is_own_record) return follow_up(change, verb_for_existing(change, Verb::update));
@@ -105,6 +106,7 @@ void Dispatch::take_search(Change& change, const net::ClientReply& reply) {
     const auto found = reply.is_success() ? place.values_in(reply) : std::vector<std::string>();
     if (found.size() > 1) fail("{} records match, where one at most may", found.size());
     if (found.empty() || (found[0].empty() && !place.has_star())) return take_absence(change);
+    check_owner(form(Verb::find)->settings(), reply, change.part.owner);
     change.id = ids_in(place, reply, 1)[0];
     if (change.id.empty()) fail("the reply has no id at {}", place.written());
   } catch (const Error& error) {

@@ -1,6 +1,8 @@
 #include "connectors/http/http_agent.h"
 
 #include "base/hash.h"
+#include "connectors/http/extract_settings.h"
+#include "connectors/http/http_origin.h"
 #include "connectors/http/requests.h"
 #include "connectors/http/sinks.h"
 #include "net/http_client.h"
@@ -57,7 +59,8 @@ class HttpAgent final : public Agent {
  public:
   explicit HttpAgent(config::Section& section)
       : remote_(std::make_shared<net::Remote>(net::ClientSettings::read(section))),
-        check_path_(config::read<CheckSettings>(section).check_path) {}
+        check_path_(config::read<CheckSettings>(section).check_path),
+        name_(section.table().key) {}
 
   [[nodiscard]] std::string check() const override {
     net::ClientSettings once = remote_->settings;
@@ -71,8 +74,8 @@ class HttpAgent final : public Agent {
     return fmt::format("{} answers with HTTP {}", url.origin(), reply.status);
   }
 
-  [[nodiscard]] std::unique_ptr<Origin> read_extract(config::Section& /*section*/) const override {
-    fail("an http agent is only a destination");
+  [[nodiscard]] std::unique_ptr<Origin> read_extract(config::Section& section) const override {
+    return read_origin(section, remote_, name_);
   }
 
   [[nodiscard]] std::unique_ptr<Destination> read_load(config::Section& section) const override {
@@ -82,6 +85,7 @@ class HttpAgent final : public Agent {
  private:
   std::shared_ptr<net::Remote> remote_;
   std::string check_path_;
+  std::string name_;
 };
 
 }  // namespace
@@ -89,8 +93,9 @@ class HttpAgent final : public Agent {
 
 AgentType http_type() {
   return {.name = "http",
-          .summary = "A web service that takes records as requests.",
+          .summary = "A web service, which gives records in pages or as a download, and takes them as requests.",
           .agent_shape = config::shape_of<net::ClientSettings, http::CheckSettings>(),
+          .extract_shape = http::ExtractSettings::shape(),
           .load_shape = http::LoadSettings::shape(),
           .read = [](config::Section& section) { return std::make_unique<http::HttpAgent>(section); }};
 }

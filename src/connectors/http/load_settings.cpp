@@ -76,12 +76,14 @@ void check_keys(config::Section& section, const WrittenLoad& written) {
     section.claim(key);
     section.report(key, fmt::format("`{0}` belongs to a request. Write it as `insert = {{ {0} = … }}`", key));
   }
-  for (const char* key : {"update", "delete", "id", "find", "if_missing"}) {
+  for (const char* key : {"update", "delete", "id", "find", "if_missing", "if_exists"}) {
     if (section.context().appends && section.has(key))
       section.report(key, fmt::format("a job without a `key` only inserts. Remove `{}`, or give the job a `key`", key));
   }
   if (!section.has("insert") && !can_insert(written.update) && (written.update.request || written.remove.request))
     section.report({}, "`insert` is missing. Every record is new once, so say what request that takes");
+  if (written.if_exists == IfExists::update && !section.has("update"))
+    section.report("if_exists", "`if_exists` needs an `update` request");
   const bool has_batches = written.batch || (written.insert && written.insert->batch) ||
                            (written.update.request && written.update.request->batch) ||
                            (written.remove.request && written.remove.request->batch);
@@ -99,6 +101,7 @@ LoadSettings LoadSettings::read(config::Section& section, const net::ClientSetti
                         .ignores_deletes = written.remove.is_ignored,
                         .batch = written.batch.value_or(0),
                         .if_missing = written.if_missing,
+                        .if_exists = written.if_exists,
                         .idempotency_header = written.idempotency_key == "off" ? "" : written.idempotency_key,
                         .arguments = template_values(section.context().arguments),
                         .folder = section.context().folder};
@@ -113,8 +116,14 @@ LoadSettings LoadSettings::read(config::Section& section, const net::ClientSetti
   if (written.update.request) add(Verb::update, *written.update.request);
   if (written.remove.request) add(Verb::remove, *written.remove.request);
   if (written.find) add(Verb::find, *written.find);
-  if (written.find && !written.find->id.empty())
-    attempt("find", [&] { settings.requests[Verb::find].id = ReplyPlace(written.find->id); });
+  if (written.find && !written.find->id.empty()) {
+    attempt("find", [&] {
+      RequestSettings& find = settings.requests[Verb::find];
+      find.id = ReplyPlace(written.find->id);
+      for (const auto& [place, value] : written.find->owner)
+        find.owner.emplace_back(ReplyPlace(place), text_pattern(value));
+    });
+  }
   if (section.has("id")) attempt("id", [&] { settings.requests[Verb::insert].id = ReplyPlace(written.id); });
   attempt("idempotency_key", [&] { net::check_header_name(written.idempotency_key); });
   return settings;

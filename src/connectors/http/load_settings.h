@@ -22,6 +22,9 @@ enum class Format { json, form, xml, text };
 /// What a 404 to a delete means.
 enum class IfMissing { guess, accept, reject };
 
+/// What a 409 to an insert means.
+enum class IfExists { reject, update };
+
 /// One of a load's requests, with its defaults filled in as far as they can be without columns.
 struct RequestSettings {
   std::string method;
@@ -38,6 +41,8 @@ struct RequestSettings {
   std::vector<std::pair<ReplyPlace, std::string>> expect;
   /// Of the id, in a reply to `insert` or `find`.
   std::optional<ReplyPlace> id;
+  /// What a reply to `find` must have, where it has anything, if what it found is the record's own.
+  std::vector<std::pair<ReplyPlace, expr::Template>> owner;
 };
 
 struct LoadSettings {
@@ -55,6 +60,7 @@ struct LoadSettings {
   bool ignores_deletes = false;
   int batch = 0;
   IfMissing if_missing = IfMissing::guess;
+  IfExists if_exists = IfExists::reject;
   /// "" for none.
   std::string idempotency_header;
   /// The job's parameters.

@@ -46,6 +46,16 @@ std::vector<std::string> ids_in(const ReplyPlace& place, const net::ClientReply&
   return ids;
 }
 
+void check_owner(const RequestSettings& find, const net::ClientReply& reply, const std::vector<std::string>& own) {
+  for (size_t index = 0; index < own.size(); ++index) {
+    const ReplyPlace& place = find.owner[index].first;
+    for (const std::string& value : place.values_in(reply)) {
+      if (!value.empty() && value != own[index])
+        fail("what it found belongs to another record, by {}", place.written());
+    }
+  }
+}
+
 std::string words_of(const net::ClientReply& reply) {
   const std::string excerpt = reply.status / 100 == 3 ? "" : reply.excerpt();
   return excerpt.empty() ? "" : ": " + excerpt;

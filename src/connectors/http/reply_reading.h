@@ -14,6 +14,9 @@ std::vector<Verdict> judge_success(const RequestSettings& request, const net::Cl
 /// One for each record; "" where the reply has none that can be used.
 std::vector<std::string> ids_in(const ReplyPlace& place, const net::ClientReply& reply, size_t records);
 
+/// Throws if what a `find` has found belongs to another record than the one with these values for its `owner`.
+void check_owner(const RequestSettings& find, const net::ClientReply& reply, const std::vector<std::string>& own);
+
 /// ": " and the start of the reply's body, if it has one.
 std::string words_of(const net::ClientReply& reply);
 

@@ -31,6 +31,7 @@ RequestForm::RequestForm(Verb verb, const Binding& binding)
       id_(settings_.id) {
   for (const auto& [name, pattern] : settings_.headers)
     headers_.emplace_back(name, bind(pattern, binding.schema, binding));
+  for (const auto& entry : settings_.owner) owner_.push_back(bind(entry.second, binding.schema, binding));
   batch_ =
       settings_.batch != 0 || verb == Verb::find || address_names_a_column() ? settings_.batch : binding.load.batch;
   bind_body(binding);
@@ -106,6 +107,7 @@ Part RequestForm::render(const Batch& records, size_t row) const {
   Part part{.target = render_target(path_, records, row), .body = render_body(records, row)};
   for (const auto& [name, pattern] : headers_)
     part.headers.emplace_back(name, pattern.render(records, row, Escape::header));
+  for (const RecordTemplate& pattern : owner_) part.owner.push_back(pattern.render(records, row, Escape::none));
   return part;
 }
 

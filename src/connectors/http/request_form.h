@@ -31,6 +31,8 @@ struct Part {
   std::string target;
   net::Headers headers;
   std::string body;
+  /// A value for each of `RequestSettings::owner`.
+  std::vector<std::string> owner;
 };
 
 /// One of a load's requests, bound to its columns. Thread-safe.
@@ -65,6 +67,7 @@ class RequestForm {
   bool needs_id_ = false;
   RecordTemplate path_;
   config::Map<RecordTemplate> headers_;
+  std::vector<RecordTemplate> owner_;
   size_t batch_ = 0;
   std::optional<RecordTemplate> body_;
   /// For a form with no `body`: the start of each column's field.

@@ -40,6 +40,7 @@ namespace sluice::connectors::http {
 
 static std::vector<std::string> choices_of(Format /*unused*/) { return {"json", "form", "xml", "text"}; }
 static std::vector<std::string> choices_of(IfMissing /*unused*/) { return {"guess", "accept", "reject"}; }
+static std::vector<std::string> choices_of(IfExists /*unused*/) { return {"reject", "update"}; }
 
 namespace {
 
@@ -75,6 +76,9 @@ void WrittenRequest::describe(config::Fields<WrittenRequest>& fields) {
 void WrittenFind::describe(config::Fields<WrittenFind>& fields) {
   describe_request(fields);
   fields.required("id", &WrittenFind::id, R"(Where the reply has the id, as "/Resources/*/id".)");
+  fields.optional("owner", &WrittenFind::owner,
+                  R"(What is found belongs to another record if it has another value here, as in )"
+                  R"(`{ "/Resources/*/externalId" = "{{id}}" }`.)");
 }
 
 void WrittenLoad::describe(config::Fields<WrittenLoad>& fields) {
@@ -97,6 +101,8 @@ void WrittenLoad::describe(config::Fields<WrittenLoad>& fields) {
   fields.optional("if_missing", &Self::if_missing,
                   R"(What becomes of a delete that gets 404. "guess" accepts it, unless five or more do and no delete )"
                   "of the run has succeeded.");
+  fields.optional("if_exists", &Self::if_exists,
+                  R"(What becomes of an insert that gets 409. "update" takes over what the service already has.)");
   fields.optional("idempotency_key", &Self::idempotency_key,
                   R"(The header whose value is the same on each attempt at a change, or "off".)");
 }

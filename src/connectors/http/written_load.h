@@ -29,6 +29,8 @@ struct WrittenRequest {
 struct WrittenFind : WrittenRequest {
   std::string id;
 
+  config::Map<std::string> owner;
+
   static void describe(config::Fields<WrittenFind>& fields);
 };
 
@@ -47,6 +49,7 @@ struct WrittenLoad {
   std::optional<int> batch;
   Document wrapper;
   IfMissing if_missing = IfMissing::guess;
+  IfExists if_exists = IfExists::reject;
   std::string idempotency_key = "Idempotency-Key";
 
   static void describe(config::Fields<WrittenLoad>& fields);

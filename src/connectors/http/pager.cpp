@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <array>
+#include <exception>
+#include <unordered_set>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "connectors/http/fetch.h"
+#include "connectors/http/links.h"
+#include "connectors/http/page_tally.h"
+#include "connectors/http/spool.h"
+#include "formats/readers.h"
+#include "net/http_client.h"
+
+namespace sluice::connectors::http {
+namespace {
+
+std::optional<int64_t> number_in(const std::string& url, std::string_view name) {
+  return parse_integer(parameter_of(url, name).value_or(""));
+}
+
+/// Whether a link counts records or pages, rather than hold the server's own bookmark.
+bool goes_by_position(const std::string& url) {
+  constexpr std::array names{"offset", "page", "skip", "$skip", "%24skip", "start", "startIndex"};
+  return std::ranges::any_of(names, [&](const char* name) { return number_in(url, name).has_value(); });
+}
+
+/// Writes the records of all the pages as one JSON array, which it closes only once they are known to be whole.
+class Pager {
+ public:
+  Pager(const Fetch& fetch, const std::stop_token& stop)
+      : fetch_(fetch),
+        paging_(*fetch.settings.paging),
+        home_(fetch.remote->url()),
+        first_url_(paging_.limit.empty()
+                       ? fetch.request.url
+                       : with_parameter(fetch.request.url, paging_.limit, std::to_string(paging_.size))),
+        client_(fetch.remote, stop, [] {}),
+        tally_(fetch.settings) {}
+
+  void write_to(formats::ByteWriter& output) {
+    output.write("[");
+    for (std::string url = paging_.counts() ? url_after(0, 0) : first_url_; !url.empty();)
+      url = within(fmt::format("page {}", tally_.pages() + 1), [&] { return read_page(url, output); });
+    tally_.finish();
+    recheck();
+    output.write("]");
+  }
+
+ private:
+  /// Where a page ended. If an earlier record goes before the next page is read, one slips back over that line unseen.
+  struct Seam {
+    int64_t page;
+    std::string url;
+    /// Of the page's last record, in the reply to `url`.
+    size_t index;
+    uint64_t identity;
+  };
+
+  [[nodiscard]] net::ClientRequest request_for(const std::string& url) const {
+    net::ClientRequest request = fetch_.request;
+    request.url = url;
+    return request;
+  }
+
+  [[nodiscard]] JsonPage page_of(net::ClientReply reply) const {
+    if (reply.status != 200 && reply.status != 206) throw Error(reply.summary());
+    if (!reply.failure.empty()) throw Error(reply.failure);
+    return {std::move(reply), fetch_.options};
+  }
+
+  [[nodiscard]] std::string url_after(int64_t pages, int64_t records) const {
+    const bool is_offset = paging_.style == Paging::Style::offset;
+    return with_parameter(first_url_, is_offset ? paging_.offset : paging_.page,
+                          std::to_string(*paging_.start + (is_offset ? records : pages)));
+  }
+
+  /// Returns the URL of the next, or "".
+  std::string read_page(const std::string& url, formats::ByteWriter& output) {
+    const JsonPage page = page_of(client_.send(request_for(url)));
+    if (tally_.records() > 0 && !page.records().empty()) output.write(",");
+    tally_.add(page);
+    output.write(page.text());
+    std::string next = paging_.counts() ? count_on(page) : follow(page, url);
+    const bool has_seam = !next.empty() && !page.records().empty() && (paging_.counts() || goes_by_position(next));
+    if (has_seam && paging_.recheck) note_seam(page, url);
+    return next;
+  }
+
+  /// A short page proves nothing, since the server may have a smaller limit than ours.
+  std::string count_on(const JsonPage& page) {
+    if (!page.records().empty() && !tally_.is_at_total()) return url_after(tally_.pages(), tally_.records());
+    if (tally_.has_tailed_off() || tally_.has_total() != tally_.is_at_total()) return {};
+    // An empty page may be a gap, and a total may be that of one page, so look beyond them.
+    const int64_t gap = tally_.has_total() ? 0 : std::max<int64_t>({tally_.longest_page(), paging_.size, 1});
+    if (has_new_records(url_after(tally_.pages(), tally_.records() + gap))) {
+      if (tally_.has_total()) fail("more records follow than the total of {}", with_commas(tally_.records()));
+      fail("it is empty, but records follow it, so some are missing");
+    }
+    return {};
+  }
+
+  /// Servers answer in many ways when asked for what lies past the end.
+  bool has_new_records(const std::string& url) {
+    net::ClientReply reply = client_.send(request_for(url));
+    if (net::is_transient(reply)) throw Error(reply.summary());
+    try {
+      const JsonPage page = page_of(std::move(reply));
+      return !page.records().empty() && !tally_.has_seen(page);
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  std::string follow(const JsonPage& page, const std::string& url) {
+    const std::string more = paging_.more.empty() ? "" : page.at(paging_.more);
+    if (more == "false" || (tally_.is_at_total() && page.records().empty())) return {};
+    const bool is_link = paging_.style == Paging::Style::link;
+    const std::string mark = is_link ? next_link(page.reply()) : page.at(paging_.next);
+    if (mark.empty() || mark == "false") {
+      const bool is_trusted = fetch_.settings.trust_reply || tally_.has_total();
+      const std::string sign = more == "true" ? paging_.more : is_trusted ? "" : page.sign_of_more();
+      if (sign.empty()) return {};
+      fail("the reply's {} says that there are more records, but {} names no next page. Check `paging`.", sign,
+           is_link ? "its `Link` header" : paging_.next);
+    }
+    const bool is_url = is_link || mark.starts_with("http://") || mark.starts_with("https://") ||
+                        (paging_.cursor.empty() && (mark.starts_with('/') || mark.find('?') != std::string::npos));
+    std::string next = is_url ? follow_link(mark, page.reply().url, home_)
+                              : with_parameter(first_url_, paging_.cursor.empty() ? "cursor" : paging_.cursor, mark);
+    visited_.insert(hash64(url));
+    if (visited_.contains(hash64(next))) fail("it leads back to a page that has been read, so the pages would repeat");
+    const auto number = number_in(url, "page");
+    if (const auto following = number_in(next, "page"); number && following > number && *following - 1 != *number)
+      fail("it leads past a page, which is missing");
+    return next;
+  }
+
+  void note_seam(const JsonPage& page, const std::string& url) {
+    Seam seam{tally_.pages(), url, page.records().size() - 1,
+              identity_of(page.records().back(), fetch_.options.expected_columns)};
+    if (paging_.style == Paging::Style::offset) {
+      seam.url = url_after(0, tally_.records() - 1);
+      if (!paging_.limit.empty()) seam.url = with_parameter(seam.url, paging_.limit, "1");
+      seam.index = 0;
+    }
+    seams_.push_back(std::move(seam));
+  }
+
+  void check_seam(const Seam& seam, const net::ClientReply& reply) const {
+    const JsonPage page = page_of(reply);
+    if (seam.index >= page.records().size() ||
+        identity_of(page.records()[seam.index], fetch_.options.expected_columns) != seam.identity) {
+      fail(
+          "records moved while the pages were read, so some may have been missed. If that is so on every run, ask "
+          "for a fixed order in `path`.");
+    }
+  }
+
+  void recheck() {
+    std::exception_ptr failure;
+    auto seam = seams_.begin();
+    client_.run([&]() -> std::optional<net::Call> {
+      if (failure || seam == seams_.end()) return std::nullopt;
+      const Seam& one = *seam++;
+      return net::Call{request_for(one.url), [this, &one, &failure](const net::ClientReply& reply) {
+                         try {
+                           within(fmt::format("page {}, asked for again", one.page), [&] { check_seam(one, reply); });
+                         } catch (const Error&) {
+                           if (!failure) failure = std::current_exception();
+                         }
+                       }};
+    });
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  const Fetch& fetch_;
+  const Paging& paging_;
+  const net::ServerUrl home_;
+  const std::string first_url_;
+  net::HttpClient client_;
+  PageTally tally_;
+  std::unordered_set<uint64_t> visited_;
+  std::vector<Seam> seams_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> read_pages(const Fetch& fetch) {
+  const auto produce = [fetch](formats::ByteWriter& output, const std::stop_token& stop) {
+    within(fetch.name, [&] { Pager(fetch, stop).write_to(output); });
+  };
+  return formats::read_json(spool(fetch.name, fetch.stop, produce), {.columns = fetch.options.columns});
+}
+
+}  // namespace sluice::connectors::http
