@@ -8,7 +8,7 @@ namespace {
 using expr::Escape;
 
 /// Follows the template's own text, to tell what its end lies within.
-struct Position {
+struct Spot {
   void read_on(std::string_view text) {
     for (; read < text.size(); ++read) {
       const char byte = text[read];
@@ -26,7 +26,7 @@ struct Position {
 };
 
 /// Quotes in a URL mark a string of a query language: SCIM's are those of JSON, and OData's those of SQL.
-std::string as_literal(std::string_view value, const Position& position) {
+std::string as_literal(std::string_view value, const Spot& position) {
   std::string literal;
   append_escaped(literal, value, position.in_quotes ? Escape::json : Escape::none);
   if (position.in_apostrophes) replace_all(literal, "'", "''");
@@ -46,7 +46,7 @@ std::string as_url(std::string_view text) {
 
 std::string render_target(const RecordTemplate& pattern, const Batch& records, size_t row) {
   std::string text;
-  Position position;
+  Spot position;
   pattern.append_to(text, records, row, [&](const std::string& name, Value value) {
     position.read_on(text);
     if (value.size == 0 && !position.in_query) fail("{{{{{}}}}} is empty, and the request's path needs it", name);
@@ -62,7 +62,7 @@ std::string render_target(const RecordTemplate& pattern, const Batch& records, s
 
 std::string render_json(const RecordTemplate& pattern, const Batch& records, size_t row) {
   std::string text;
-  Position position;
+  Spot position;
   pattern.append_to(text, records, row, [&](const std::string& /*name*/, Value value) {
     position.read_on(text);
     if (position.in_quotes) {

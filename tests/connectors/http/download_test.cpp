@@ -68,7 +68,7 @@ TEST_F(HttpExtract, ABodyThatOnlyTheClosingEndsIsRefused) {
     const Descriptor client(accept(listener.number(), nullptr, nullptr));
     std::array<char, 4096> head{};
     const std::string_view text = "HTTP/1.0 200 OK\r\n\r\nid\n1\n";
-    if (recv(client.number(), head.data(), head.size(), 0) > 0) send(client.number(), text.data(), text.size(), 0);
+    if (recv(client.number(), head.data(), head.size(), 0) > 0) ::send(client.number(), text.data(), text.size(), 0);
   });
   url = fmt::format("http://127.0.0.1:{}", ntohs(address.sin_port));
   EXPECT_FAILS(read("format = 'csv'"), "a cut one would look whole");
