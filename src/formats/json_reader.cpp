@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <unordered_map>
 #include <utility>
 
@@ -32,42 +33,73 @@ class Spellings {
 };
 
 /// Of columns, by folded name.
-using Places = std::unordered_map<std::string, size_t>;
+using Places = std::map<std::string, size_t>;
 
-/// Puts the members of records into a batch.
+/// Puts the members of records into a batch. A column whose name has dots may stand for a member of a member.
 class JsonFiller {
  public:
   JsonFiller(const Places& places, Batch& batch)
-      : places_(places), parser_(batch.add_arena()), storage_(places.size()), rows_seen_(places.size()) {
+      : places_(places),
+        arena_(batch.add_arena()),
+        storage_(places.size()),
+        rows_seen_(places.size()),
+        top_(arena_, "") {
     for (Value*& column : storage_) std::fill_n(column = batch.add_column().data(), batch.rows(), Value::null());
   }
 
   /// As `JsonParser::parse`.
-  void fill(size_t row, std::string_view record) {
-    size_t position = 0;
-    for (const auto& [name, value] : parser_.parse(record)) {
-      const size_t number = spellings_.number_of(name, position++);
-      if (number == targets_.size()) {
-        const auto found = places_.find(fold_name(name));
-        targets_.push_back(found == places_.end() ? Target{}
-                                                  : Target{storage_[found->second], &rows_seen_[found->second]});
-      }
-      store(targets_[number], row, name, value);
-    }
-  }
+  void fill(size_t row, std::string_view record) { fill(top_, row, record); }
 
   void clear(size_t row) {
     for (Value* column : storage_) column[row] = Value::null();
   }
 
  private:
+  struct Level;
+
   /// Where one spelling's values go, and the last row in which its column was met, plus one.
   struct Target {
-    Value* values;
-    size_t* rows_seen;
+    Value* values = nullptr;
+    size_t* rows_seen = nullptr;
+    /// Null unless a column lies within it.
+    std::unique_ptr<Level> inner;
   };
 
-  static void store(Target target, size_t row, std::string_view name, Value value) {
+  /// The record itself, or what is nested in one of its members.
+  struct Level {
+    Level(Arena& arena, std::string start) : parser(arena), prefix(std::move(start)) {}
+
+    JsonParser parser;
+    std::string prefix;
+    Spellings spellings;
+    std::vector<Target> targets;
+  };
+
+  void fill(Level& level, size_t row, std::string_view text) {
+    const bool is_array = &level != &top_ && text.starts_with('[');
+    size_t position = 0;
+    std::string index;
+    for (const auto& [member, value] : is_array ? level.parser.parse_items(text) : level.parser.parse(text)) {
+      const std::string_view name = is_array ? index = std::to_string(position) : member;
+      const size_t number = level.spellings.number_of(name, position++);
+      if (number == level.targets.size()) level.targets.push_back(target_of(level.prefix + fold_name(name)));
+      const Target& target = level.targets[number];
+      store(target, row, name, value);
+      if (target.inner && value.kind == Kind::json) fill(*target.inner, row, value.view());
+    }
+  }
+
+  Target target_of(const std::string& name) {
+    const auto found = places_.find(name);
+    Target target = found == places_.end() ? Target{} : Target{storage_[found->second], &rows_seen_[found->second]};
+    const std::string prefix = name + ".";
+    const auto inner = places_.lower_bound(prefix);
+    if (inner != places_.end() && inner->first.starts_with(prefix))
+      target.inner = std::make_unique<Level>(arena_, prefix);
+    return target;
+  }
+
+  static void store(const Target& target, size_t row, std::string_view name, Value value) {
     if (target.values == nullptr) return;
     if (std::exchange(*target.rows_seen, row + 1) > row) {
       fail("the member {} appears twice; names match whatever their letter case", quoted_value(name));
@@ -78,11 +110,10 @@ class JsonFiller {
   }
 
   const Places& places_;
-  JsonParser parser_;
-  Spellings spellings_;
+  Arena& arena_;
   std::vector<Value*> storage_;
-  std::vector<Target> targets_;
   std::vector<size_t> rows_seen_;
+  Level top_;
 };
 
 using Split = std::unique_ptr<JsonSplitter> (*)(TextReader&, const ReadOptions&);
