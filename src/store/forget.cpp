@@ -7,6 +7,7 @@
 #include "store/fleet.h"
 #include "store/holders.h"
 #include "store/locked_queue.h"
+#include "store/message_queues.h"
 #include "store/needed_runs.h"
 #include "store/statements.h"
 #include "store/triggers.h"
@@ -33,6 +34,7 @@ constexpr std::array job_tables{
     JobTable{"sluice_requests", "job", "request key"},
     JobTable{"sluice_job_controls", "job", "control"},
     JobTable{"sluice_schedule_marks", "job", "schedule mark"},
+    JobTable{"sluice_known_objects", "job", "known object"},
     JobTable{"sluice_job_totals", "job", ""},
 };
 
@@ -40,9 +42,14 @@ std::set<std::string> names_with_state(sql::Connection& connection) {
   std::set<std::string> names;
   for (const JobTable& table : job_tables)
     std::ranges::move(names_in(connection, table.name, table.job_column), std::inserter(names, names.end()));
+  for (const std::string& queue : names_in(connection, "sluice_agents", "name")) {
+    if (queue.starts_with(job_queue_mark)) names.insert(queue.substr(job_queue_mark.size()));
+  }
   names.erase("");
   return names;
 }
+
+std::string message_queue(const std::string& job) { return std::string(job_queue_mark) + job; }
 
 std::string own_queue(const std::string& job) { return is_handler(job) ? job : trigger_queue(job); }
 
@@ -77,6 +84,8 @@ void erase_own_queue(sql::Connection& transaction, const std::string& job) {
 void erase_the_rest(Sweeper& sweeper, const Fenced& transaction, const std::string& job) {
   sql::Connection& connection = transaction.connection();
   erase_own_queue(connection, job);
+  erase_message_queue(connection, message_queue(job));
+  connection.execute("DELETE FROM sluice_agent_log WHERE agent = ?", {message_queue(job)});
   for (const BaselineRecord& baseline : baselines_of_job(connection, job)) {
     for (const std::string& holder : holders_of(baseline)) sweeper.release_all(transaction, holder);
   }
@@ -125,6 +134,7 @@ Tally count_state(sql::Connection& connection, const std::string& job) {
         scalar(connection, "SELECT SUM(tasks) FROM sluice_tasks WHERE queue = ?", {queue}) +
         scalar(connection, "SELECT COUNT(*) FROM sluice_dead_tasks WHERE queue = ?", {queue});
   }
+  tally["undelivered message"] = count_message_queue(connection, message_queue(job));
   std::erase_if(tally, [](const auto& entry) { return entry.second == 0; });
   return tally;
 }

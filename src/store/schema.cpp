@@ -115,6 +115,42 @@ constexpr std::array first_tables{
          job $NAME NOT NULL, hash $HASH NOT NULL, trigger_id BIGINT NOT NULL,
          PRIMARY KEY (job, hash), UNIQUE (trigger_id, job, hash)) $KEYED)",
 
+    R"(CREATE TABLE IF NOT EXISTS sluice_streams (
+         name $NAME NOT NULL PRIMARY KEY, last_id BIGINT NOT NULL, total BIGINT NOT NULL, routing BIGINT NOT NULL) $KEYED)",
+    R"(CREATE TABLE IF NOT EXISTS sluice_packs (
+         stream $NAME NOT NULL, last_id BIGINT NOT NULL, messages BIGINT NOT NULL, total BIGINT NOT NULL,
+         at BIGINT NOT NULL, topic $NAME NOT NULL, publisher $NAME NOT NULL, publication BIGINT NOT NULL,
+         kind BIGINT NOT NULL, opaque BIGINT NOT NULL, blob_id BIGINT NOT NULL, part BIGINT NOT NULL,
+         pack $BYTES NOT NULL, PRIMARY KEY (stream, last_id)) $PLAIN)",
+    R"(CREATE TABLE IF NOT EXISTS sluice_agents (
+         name $NAME NOT NULL PRIMARY KEY, events BIGINT NOT NULL DEFAULT 0, exchanges BIGINT NOT NULL DEFAULT 0,
+         handed_events BIGINT NOT NULL DEFAULT 0, handed_exchanges BIGINT NOT NULL DEFAULT 0,
+         epoch BIGINT NOT NULL DEFAULT 0, enabled BIGINT NOT NULL DEFAULT 1, sleeping BIGINT NOT NULL DEFAULT 0,
+         blocked BIGINT NOT NULL DEFAULT 0, blocked_on BIGINT NOT NULL DEFAULT 0, contact_at BIGINT NOT NULL DEFAULT 0,
+         failing_since BIGINT NOT NULL DEFAULT 0, failure $TEXT, registration $BYTES) $KEYED)",
+    R"(CREATE TABLE IF NOT EXISTS sluice_spans (
+         agent $NAME NOT NULL, stream $NAME NOT NULL, after_id BIGINT NOT NULL, through_id BIGINT NOT NULL,
+         selection $BYTES NOT NULL, PRIMARY KEY (agent, stream, after_id), UNIQUE (stream, agent, after_id)) $KEYED)",
+    R"(CREATE TABLE IF NOT EXISTS sluice_provisions (
+         agent $NAME NOT NULL, provides BIGINT NOT NULL, topic $NAME NOT NULL,
+         PRIMARY KEY (agent, provides, topic), UNIQUE (topic, provides, agent)) $KEYED)",
+    R"(CREATE TABLE IF NOT EXISTS sluice_message_ids (
+         agent $NAME NOT NULL, hash $HASH NOT NULL, at BIGINT NOT NULL,
+         PRIMARY KEY (agent, hash), UNIQUE (at, agent, hash)) $KEYED)",
+    R"(CREATE TABLE IF NOT EXISTS sluice_open_requests (
+         name $NAME NOT NULL PRIMARY KEY, own_id $NAME NOT NULL, requester $NAME NOT NULL, responder $NAME NOT NULL,
+         topic $NAME NOT NULL, opaque BIGINT NOT NULL, next_packet BIGINT NOT NULL, expires_at BIGINT NOT NULL,
+         notes $BYTES NOT NULL, UNIQUE (expires_at, name)) $PLAIN)",
+    R"(CREATE TABLE IF NOT EXISTS sluice_set_aside (
+         agent $NAME NOT NULL, id BIGINT NOT NULL, at BIGINT NOT NULL, topic $NAME NOT NULL, reason $TEXT NOT NULL,
+         message $BYTES NOT NULL, PRIMARY KEY (agent, id)) $PLAIN)",
+    R"(CREATE TABLE IF NOT EXISTS sluice_agent_log (
+         id $SERIAL, at BIGINT NOT NULL, level BIGINT NOT NULL, agent $NAME NOT NULL, purged BIGINT NOT NULL,
+         message $TEXT NOT NULL, UNIQUE (agent, id), UNIQUE (level, id)) $PLAIN)",
+    R"(CREATE TABLE IF NOT EXISTS sluice_known_objects (
+         job $NAME NOT NULL, hash $HASH NOT NULL, deleted_at BIGINT NOT NULL, record $BYTES NOT NULL,
+         PRIMARY KEY (job, hash), UNIQUE (deleted_at, job, hash)) $PLAIN)",
+
     R"(CREATE TABLE IF NOT EXISTS sluice_sweeps (
          job $NAME NOT NULL PRIMARY KEY, at BIGINT NOT NULL, error $TEXT NOT NULL, removed $BYTES NOT NULL) $KEYED)",
     R"(CREATE TABLE IF NOT EXISTS sluice_retention (

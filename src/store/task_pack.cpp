@@ -1,19 +1,13 @@
 #include "store/task_pack.h"
 
-#include <zstd.h>
+#include <utility>
 
-#include <algorithm>
-
-#include "base/buffer.h"
-#include "base/hash.h"
-#include "base/limits.h"
 #include "base/text.h"
+#include "store/seal.h"
 
 namespace sluice::store {
 namespace {
 
-constexpr char pack_version = 1;
-constexpr size_t seal_bytes = 1 + sizeof(uint64_t);
 constexpr size_t pack_bytes = size_t{128} << 10;
 
 /// The ways in which a task differs from the one before it.
@@ -29,36 +23,8 @@ enum Difference : uint8_t {
 
 std::string subject_of(const std::string& queue) { return "queue " + quoted_value(queue); }
 
-std::string seal(std::string body) {
-  // MySQL writes a pack to its logs again when it deletes it, which costs far more than compressing does.
-  constexpr size_t least_worth_compressing = 2048;
-  bool is_compressed = false;
-  if (body.size() >= least_worth_compressing && body.size() <= limits::row_bytes) {
-    std::string smaller(body.size(), '\0');
-    const size_t size = ZSTD_compress(smaller.data(), smaller.size(), body.data(), body.size(), 1);
-    is_compressed = ZSTD_isError(size) == 0;
-    if (is_compressed) body.assign(smaller, 0, size);
-  }
-  body.insert(body.begin(), static_cast<char>(is_compressed));
-  return pack_version + std::string(bytes_of(hash64(body))) + body;
-}
-
 std::string unseal(std::string_view pack, const std::string& queue) {
-  if (pack.size() <= seal_bytes) fail_damaged_queue(queue, "a pack of tasks is cut short");
-  if (pack[0] != pack_version) {
-    fail_damaged_queue(queue, fmt::format("a pack of tasks has format {}, and this release reads {}", int{pack[0]},
-                                          int{pack_version}));
-  }
-  if (plain_at<uint64_t>(&pack[1]) != hash64(pack.substr(seal_bytes))) {
-    fail_damaged_queue(queue, "a pack of tasks fails its checksum");
-  }
-  const std::string_view body = pack.substr(seal_bytes + 1);
-  if (pack[seal_bytes] == 0) return std::string(body);
-  std::string plain(std::min<size_t>(ZSTD_getFrameContentSize(body.data(), body.size()), limits::row_bytes), '\0');
-  if (ZSTD_decompress(plain.data(), plain.size(), body.data(), body.size()) != plain.size()) {
-    fail_damaged_queue(queue, "a pack of tasks cannot be decompressed");
-  }
-  return plain;
+  return unseal_pack(pack, subject_of(queue), "tasks");
 }
 
 }  // namespace
@@ -89,7 +55,7 @@ void PackWriter::add(const Task& task) {
   previous_ = &task;
 }
 
-std::string PackWriter::take() { return seal(std::exchange(*this, {}).body_.take()); }
+std::string PackWriter::take() { return seal_pack(std::exchange(*this, {}).body_.take()); }
 
 std::vector<Task> read_pack(std::string_view pack, const std::string& queue) {
   const std::string subject = subject_of(queue);
@@ -116,7 +82,7 @@ std::string pack_progress(std::span<const Task> tasks) {
     while (end < tasks.size() && tasks[end].progress == tasks[first].progress) ++end;
     body.number(end - first).text(tasks[first].progress);
   }
-  return seal(body.take());
+  return seal_pack(body.take());
 }
 
 void unpack_progress(std::string_view packed, std::span<Task> tasks, const std::string& queue) {

@@ -1,0 +1,1 @@
+sluice_library(zone USES expr formats net store)

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "store/database.h"
+#include "zone/message.h"
+
+/// Taking messages off an agent's queue.
+namespace sluice::zone {
+
+struct Acknowledgement {
+  std::string agent;
+  /// From `Reader::read` for this agent.
+  Position position;
+};
+
+/// One statement for all, which reads, deletes and logs nothing. It never moves a queue back, so a repeat, or a
+/// position that a purge has passed, does nothing. Each agent comes at most once. A leader calls it in `Lease::write`.
+void acknowledge(sql::Connection& transaction, std::span<const Acknowledgement> acknowledgements);
+
+enum class [[nodiscard]] Acknowledged {
+  now,
+  already,
+  /// It is not a message that this agent has been handed. Nothing has changed.
+  never_handed_out,
+};
+
+/// For an agent that pulls: takes the message, and all that were handed out before it, off its queue. While the agent
+/// is blocked, a request or response takes no event along. It does not unblock.
+Acknowledged acknowledge_id(sql::Connection& transaction, const std::string& agent, MessageId id);
+
+/// Acknowledges a message that can never be delivered, keeps a copy, and logs an error. A repeat does nothing. All that
+/// were read before it must have been delivered. `reason` is shown to people.
+void set_aside(sql::Connection& transaction, const std::string& agent, const Message& message,
+               const std::string& reason);
+
+/// `set_aside`, but that it leaves the queue where it is.
+void keep_aside(sql::Connection& transaction, const std::string& agent, const Message& message,
+                const std::string& reason);
+
+struct SetAside {
+  MessageId id = 0;
+  Instant at;
+  std::string topic;
+  std::string reason;
+  /// As `Message::text`. It may hold sensitive values.
+  std::string text;
+};
+
+/// The newest `most`, oldest first.
+std::vector<SetAside> list_set_aside(sql::Connection& connection, const std::string& agent, size_t most);
+
+struct Backlog {
+  /// Before any filter.
+  uint64_t queued = 0;
+  /// When the first of those was published; the epoch if there is none.
+  Instant oldest;
+  uint64_t set_aside = 0;
+  /// Of its own events, those that wait for the end of a `more`.
+  uint64_t kept_back = 0;
+};
+
+/// Its cost does not depend on the length of the queue.
+Backlog backlog_of(sql::Connection& connection, const std::string& agent);
+
+/// Empties the queue, with what is set aside, and unblocks it. Returns how many messages that was, and logs an error if
+/// there were any.
+uint64_t purge_queue(sql::Connection& transaction, const std::string& agent, const std::string& by);
+
+}  // namespace sluice::zone

@@ -1,0 +1,1 @@
+sluice_test(zone LINKS sluice_zone test_store LABELS mysql)
