@@ -13,6 +13,7 @@
 #include "job/notifications.h"
 #include "job/read_handlers.h"
 #include "job/read_job.h"
+#include "job/read_zone.h"
 #include "job/test_case.h"
 #include "job/types.h"
 
@@ -29,22 +30,25 @@ const Entry& find_named(const std::map<std::string, Entry>& entries, std::string
   fail<UsageError>("the config has no {} {}.{}", noun, quoted_value(name), advice);
 }
 
-const AgentEntry& queue_agent() {
-  static const AgentEntry entry = [] {
-    const connectors::AgentType& type = *std::ranges::find_if(agent_types(), is_built_in);
+const std::map<std::string, AgentEntry>& built_in_agents() {
+  static const auto entries = [] {
     const config::Node no_settings;
     config::Context context;
     config::Section section(no_settings, context);
-    return AgentEntry{.type = &type, .agent = type.read(section), .definition = hash_text(type.name)};
+    std::map<std::string, AgentEntry> all;
+    for (const connectors::AgentType& type : agent_types()) {
+      if (is_built_in(type))
+        all[type.name] = {.type = &type, .agent = type.read(section), .definition = hash_text(type.name)};
+    }
+    return all;
   }();
-  return entry;
+  return entries;
 }
 
 AgentEntry read_agent(const std::string& name, config::Section& section) {
   section.attempt({}, [&] {
     check_name(name);
-    if (name == connectors::queue_agent_name || name == "zone")
-      fail("the name \"{}\" belongs to a built-in agent. Choose another.", name);
+    if (built_in_agents().contains(name)) fail("the name \"{}\" belongs to a built-in agent. Choose another.", name);
   });
   const auto settings = config::read<AgentSettings>(section);
   AgentEntry entry{.limits = settings.safeguard,
@@ -132,7 +136,9 @@ Catalog read_catalog(config::Node root, config::Context& context) {
   check_token_names(kept->root, settings.api, context.problems);
 
   Catalog catalog{.api = settings.api, .hash = hash_settings(kept->root), .recipes = kept};
-  catalog.retention = std::make_shared<const Retention>(settings.retention);
+  Retention retention = settings.retention;
+  retention.undelivered = settings.zone.retention;
+  catalog.retention = std::make_shared<const Retention>(retention);
   for (const auto& [name, table] : settings.agents) {
     config::Section section(*table.node, context);
     catalog.agents.emplace(name, read_agent(name, section));
@@ -149,6 +155,7 @@ Catalog read_catalog(config::Node root, config::Context& context) {
       kept->by_job.emplace(recipe.name, recipe);
     });
   }
+  catalog.zone = read_zone(settings.zone, catalog, kept->root, context.problems);
   add_handlers(catalog, tables, context);
   read_notifications(settings.notifications, catalog, context);
   if (context.problems.count() == 0) link_families(catalog, context.problems);
@@ -190,8 +197,9 @@ const Job& Catalog::job(const std::string& name) const {
 }
 
 const AgentEntry& Catalog::agent(const std::string& name) const {
-  if (name == connectors::queue_agent_name) return queue_agent();
-  return find_named(agents, "agent", name, {std::string(connectors::queue_agent_name)});
+  if (const auto built_in = built_in_agents().find(name); built_in != built_in_agents().end()) return built_in->second;
+  return find_named(agents, "agent", name,
+                    {std::string(connectors::queue_agent_name), std::string(zone::zone_agent_name)});
 }
 
 Job Catalog::job_with(const std::string& name, const Parameters& parameters) const {
@@ -211,6 +219,9 @@ Job Catalog::job_with(const std::string& name, const Parameters& parameters) con
         "these parameters would make the job \"{}\" extract from the queue {} and not {}. Give them a variant.", name,
         quoted_value(bound.queue()->queue), quoted_value(usual.queue()->queue));
   }
+  if (topic_of(usual) != nullptr && topic_of(bound)->topic != topic_of(usual)->topic)
+    fail<UsageError>("these parameters would make the job \"{}\" extract from another topic. Give them a variant.",
+                     name);
   bound.listeners = usual.listeners;
   bound.definition = usual.definition;
   return bound;

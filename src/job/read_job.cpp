@@ -13,6 +13,7 @@
 #include "job/graph.h"
 #include "job/infer_columns.h"
 #include "job/parameter_origin.h"
+#include "job/read_zone.h"
 #include "job/settings.h"
 
 namespace sluice::job {
@@ -132,6 +133,7 @@ class JobReader {
   void read_own_extract(Section& part) {
     job_.extract = read_extract(part);
     read_coverage(part, job_.extract);
+    read_topic_coverage(part, job_.extract);
     if (job_.extract.origin && job_.kind == JobKind::realtime && job_.queue() == nullptr) {
       section_.report(
           "kind",
@@ -149,6 +151,8 @@ class JobReader {
           {},
           "a further extract is read whole each time, so it cannot be a queue, a pattern of files or have a `cursor`.");
     }
+    if (connectors::topic_of(origin) != nullptr)
+      part.report({}, "a further extract is read whole each time, so it cannot be a topic.");
     const std::string& name = part.table().key;
     graph_.add_extract({.name = name,
                         .label = "extract " + quoted_value(name),

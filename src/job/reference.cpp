@@ -97,6 +97,7 @@ std::string config_reference() {
   text += notification_reference();
   text += section("## Tests", "`[tests.NAME]`", shape_of<TestSettings>());
   text += section("## Retention", "`[retention]`", shape_of<Retention>());
+  text += section("## Zone", "`[zone]`", shape_of<zone::Settings>());
   text += section("## API", "`[api]`", shape_of<ApiSettings>());
   text += section("### API tokens", "`[api.tokens.NAME]`", shape_of<ApiToken>());
   text += section("### API TLS", "`[api.tls]`", shape_of<ApiTls>());

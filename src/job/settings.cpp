@@ -30,6 +30,7 @@ void RootSettings::describe(config::Fields<RootSettings>& fields) {
   fields.optional("api", &RootSettings::api, "Who may use a worker's HTTP API, and how.");
   fields.optional("notifications", &RootSettings::notifications, "Who is told of what, by name.");
   fields.optional("retention", &RootSettings::retention, "How long the store keeps what is past.");
+  fields.optional("zone", &RootSettings::zone, "What the zone is called, whom it trusts, and how long messages wait.");
   fields.optional("tests", &RootSettings::tests, "Cases for `sluice test`, by name.");
 }
 

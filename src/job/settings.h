@@ -12,6 +12,7 @@
 #include "job/schedule_settings.h"
 #include "safeguard/limits.h"
 #include "steps/settings.h"
+#include "zone/config.h"
 
 /// The keys that every agent, job, extract, step and load has, whatever its type.
 namespace sluice::job {
@@ -24,6 +25,7 @@ struct RootSettings {
   config::Map<Subtable> jobs;
   ApiSettings api;
   Retention retention;
+  zone::Settings zone;
   config::Map<Subtable> notifications;
   config::Map<Subtable> tests;
 

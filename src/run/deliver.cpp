@@ -78,7 +78,8 @@ class Dispatch::Sender {
     };
     sink_ = shipment_.staged.load->destination->open(request_);
     Overlap overlap = traits_.table ? place_.find_overlap(created_) : Overlap{};
-    if (sent_.empty()) shipment_.on_sending(overlap.overwrites);
+    // What is written with the load's own record is never in doubt.
+    if (sent_.empty() && !traits_.joins_store) shipment_.on_sending(overlap.overwrites);
     receipt_.released = std::move(overlap.released);
     unsettled_ = std::move(overlap.unsettled);
   }
@@ -184,7 +185,7 @@ class Dispatch::Sender {
     for (const uint32_t number : in_flight_) doubted.add(number);
     outcomes.accepted -= doubted;
     outcomes.unknown |= doubted;
-    if (traits_.atomic && !committing_) outcomes.unknown &= committed_;
+    if (traits_.joins_store || (traits_.atomic && !committing_)) outcomes.unknown &= committed_;
     receipt_.released = {};
   }
 

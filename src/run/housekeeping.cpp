@@ -4,11 +4,14 @@
 #include <array>
 
 #include "base/text.h"
+#include "job/notifications.h"
 #include "run/retention.h"
 #include "run/turn.h"
+#include "store/alerts.h"
 #include "store/fleet.h"
 #include "store/leftovers.h"
 #include "store/trim.h"
+#include "zone/sweep.h"
 
 namespace sluice::run {
 namespace {
@@ -55,13 +58,34 @@ void sweep_leftovers(const Chore& chore) {
   store::forget_old_fleet(sweeper, now, keep.fleet);
 }
 
+void sweep_messages(const Chore& chore) {
+  const job::Catalog& catalog = chore.environment.catalog;
+  const zone::Horizon horizon{.undelivered = chore.now - chore.keep.undelivered,
+                              .abandoned = chore.now - chore.keep.dead_tasks,
+                              .ids = chore.now - chore.keep.requests,
+                              .log = chore.now - chore.keep.log,
+                              .most_log_lines = static_cast<uint64_t>(chore.keep.log_lines_per_job)};
+  const auto alarm = [&](sql::Connection& transaction, const std::string& agent, const std::string& what) {
+    log::write(log::Level::error, what, {.agent = agent});
+    if (!catalog.notifications) return;
+    for (const auto& [queue, notification] : catalog.notifications->all) {
+      if (!notification.alerts || !notification.alerts->is_on("undelivered") || !catalog.job(queue).enabled) continue;
+      store::queue_alert(transaction, queue, {.event = "undelivered", .job = agent, .time = chore.now, .detail = what});
+    }
+  };
+  const auto config = catalog.zone ? catalog.zone : std::make_shared<const zone::Config>();
+  zone::drop_undelivered(chore.sweeper, *config, horizon, alarm);
+  zone::sweep_zone(chore.sweeper, *config, horizon);
+}
+
 struct BuiltIn {
   const char* name;
   void (*sweep)(const Chore&);
 };
 
 constexpr std::array built_ins{BuiltIn{"sluice:changes", sweep_changes}, BuiltIn{"sluice:history", sweep_history},
-                               BuiltIn{"sluice:leftovers", sweep_leftovers}};
+                               BuiltIn{"sluice:leftovers", sweep_leftovers},
+                               BuiltIn{"sluice:messages", sweep_messages}};
 
 std::vector<BuiltIn> due_built_ins(const Environment& environment) {
   const auto sweeps = environment.store.get(store::list_sweeps);

@@ -7,6 +7,9 @@
 namespace sluice::run {
 namespace {
 
+/// Stands for `retention` in `[zone]`.
+constexpr const char* zone_key = "zone";
+
 /// Calls `visit(key, value)` for each setting, where the value is a reference to a duration or a count.
 template <class Settings, class Visit>
 void for_each_retention(Settings& settings, Visit visit) {
@@ -19,6 +22,7 @@ void for_each_retention(Settings& settings, Visit visit) {
   visit("dead_tasks", settings.dead_tasks);
   visit("audit", settings.audit);
   visit("fleet", settings.fleet);
+  visit(zone_key, settings.undelivered);
 }
 
 int64_t amount_of(Milliseconds duration) { return duration.count(); }
@@ -57,8 +61,10 @@ std::vector<std::string> describe_waiting_retention(const StoredRetention& store
     if (found == stored.end() || found->second.asked == found->second.in_force) return;
     const store::KeptFor& kept = found->second;
     notes.push_back(fmt::format(
-        "`{}` in [retention] falls from {} to {} on {}", key, amount_text(static_cast<Value>(kept.in_force)),
-        amount_text(static_cast<Value>(kept.asked)), iso_time(kept.asked_since + retention_notice).substr(0, 10)));
+        "{} falls from {} to {} on {}",
+        std::string_view(key) == zone_key ? "`retention` in [zone]" : fmt::format("`{}` in [retention]", key),
+        amount_text(static_cast<Value>(kept.in_force)), amount_text(static_cast<Value>(kept.asked)),
+        iso_time(kept.asked_since + retention_notice).substr(0, 10)));
   });
   return notes;
 }

@@ -8,6 +8,7 @@
 #include "run/guard.h"
 #include "run/notify_changes.h"
 #include "run/resume.h"
+#include "run/take_messages.h"
 
 namespace sluice::run {
 namespace {
@@ -170,6 +171,7 @@ Session::Step Session::hold(std::span<const StagedLoad> staged) {
   state_.open_run = 0;
   return [this, staged](const Fenced& transaction) {
     keep_change_sets(transaction, staged);
+    consume_messages(transaction, run_);
     store::save_run(transaction, run_);
     store::save_job(transaction, state_);
     blobs_.drop_drafts(transaction);
@@ -217,6 +219,7 @@ Session::Step Session::clear(const job::Job& job, std::span<const StagedLoad> st
   state_ = {state_.name, 0, run_.id, state_.last_run, run_.extract};
   return [this, staged, cleared](const Fenced& transaction) {
     keep_change_sets(transaction, staged);
+    consume_messages(transaction, run_);
     for (const auto& [baseline, load] : cleared) {
       store::save_baseline(transaction, baseline);
       for (const store::BlobId list : load->overwrites)

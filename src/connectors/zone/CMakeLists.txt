@@ -1,0 +1,1 @@
+sluice_library(topics USES connectors net tables zone)

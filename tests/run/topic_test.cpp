@@ -1,0 +1,120 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "run/resync_agent.h"
+#include "support/expect.h"
+#include "world.h"
+#include "zone/queue.h"
+#include "zone/reader.h"
+
+namespace sluice::test {
+namespace {
+
+using store::Status;
+
+/// "feed" publishes the file, and "mirror" loads what it has published.
+constexpr const char* topic_jobs = R"(
+[agents.lms]
+type = "subscriber"
+subscribe = ["people", { topic = "pets", where = "name <> 'Tom'" }, "news"]
+[agents.bus]
+type = "subscriber"
+subscribe = ["people"]
+[jobs.feed]
+key = ["id"]
+extract = { agent = "files", path = "people.csv" }
+loads = [{ agent = "zone", topic = "people" }]
+[jobs.mirror]
+key = ["id"]
+extract = { agent = "zone", topic = "people" }
+loads = [{ agent = "files", path = "mirror.csv", write = "full" }]
+[jobs.ledger]
+extract = { agent = "zone", topic = "people" }
+loads = [{ agent = "zone", topic = "news" }]
+)";
+
+constexpr const char* pets_job = R"(
+[jobs.a_pets]
+parent = "feed"
+key = ["id"]
+extract = { agent = "files", path = "pets.csv" }
+loads = [{ agent = "zone", topic = "pets" }]
+)";
+
+/// "people:insert 1" for each message.
+std::vector<std::string> queue_of(World& world, const std::string& agent) {
+  const zone::Config config;
+  std::vector<std::string> messages;
+  for (const zone::Message& message : zone::Reader(world.store.database(), config).read(agent, {1000}).messages) {
+    const auto text_after = [&](std::string_view label) {
+      const std::string_view rest = message.text.substr(message.text.find(label) + label.size());
+      return rest.substr(0, rest.find('"'));
+    };
+    messages.push_back(fmt::format("{}:{} {}", message.topic, text_after(R"("op":")"), text_after(R"("id":")")));
+  }
+  return messages;
+}
+
+TEST(TopicFaults, RunPublishesExactlyOnceWhateverCrashes) {
+  World world(sql::Dialect::sqlite, topic_jobs);
+  for_every_crash([&](const Faults::Plan& plan) {
+    world.reset();
+    world.feed({{"1", "a"}, {"2", "b"}});
+    world.run("feed");
+    world.feed({{"2", "c"}, {"3", "d"}});
+    const bool struck = world.under_fault(plan, [&] { world.run("feed"); });
+    EXPECT_EQ(world.run("feed").status, Status::loaded);
+    std::vector<std::string> messages = queue_of(world, "bus");
+    std::ranges::sort(messages);
+    EXPECT_EQ(messages, (std::vector<std::string>{"people:delete 1", "people:insert 1", "people:insert 2",
+                                                  "people:insert 3", "people:update 2"}));
+    return struck;
+  });
+}
+
+TEST(TopicFaults, ExtractLosesAndRepeatsNothingWhateverCrashes) {
+  World world(sql::Dialect::sqlite, topic_jobs);
+  for_every_crash([&](const Faults::Plan& plan) {
+    world.reset();
+    world.feed({{"1", "a"}});
+    world.run("feed");
+    const bool struck =
+        world.under_fault(plan, [&] { world.run("mirror"); }) | world.under_fault(plan, [&] { world.run("ledger"); });
+    world.feed({{"1", "a"}, {"2", "b"}});
+    for (const char* job : {"feed", "mirror", "ledger"}) EXPECT_EQ(world.run(job).status, Status::loaded);
+    std::vector<std::string> lines = split(world.folder.read("mirror.csv"), '\n');
+    std::ranges::sort(lines);
+    EXPECT_EQ(join(lines, " "), " 1,a 2,b id,name");
+    EXPECT_EQ(queue_of(world, "lms").size(), 4U);
+    for (const char* queue : {"job:mirror", "job:ledger"}) EXPECT_EQ(queue_of(world, queue).size(), 0U);
+    return struck;
+  });
+}
+
+class AgentResync : public ::testing::TestWithParam<sql::Dialect> {};
+ON_BOTH_DIALECTS(AgentResync);
+
+TEST_P(AgentResync, OneAgentGetsParentsThenChildrenBetweenEarlierAndLaterChanges) {
+  World world(GetParam(), std::string(topic_jobs) + pets_job);
+  store::Database& database = world.store.database();
+  const job::Catalog catalog = job::Catalog::read(world.folder.path());
+  world.feed({{"1", "a"}, {"2", "b"}});
+  world.folder.write("pets.csv", "id,name\n8,Rex\n9,Tom\n");
+  world.run("feed");
+  database.transact([](sql::Connection& transaction) { zone::purge_queue(transaction, "lms", "ann"); });
+  world.feed({{"1", "a"}});
+  world.run("feed");
+
+  const run::AgentResync resync = run::resync_agent({database, catalog}, "lms", "ann");
+  world.feed({{"1", "z"}});
+  world.run("feed");
+  EXPECT_EQ(queue_of(world, "lms"),
+            (std::vector<std::string>{"people:delete 2", "people:insert 1", "pets:insert 8", "people:update 1"}));
+  EXPECT_EQ(queue_of(world, "bus").size(), 4U);
+  EXPECT_EQ(resync.parts.size(), 2U);
+  EXPECT_EQ(resync.without_baseline, std::vector<std::string>{"news"});
+  EXPECT_FAILS(run::resync_agent({database, catalog}, "files", "ann"), "no subscriber");
+}
+
+}  // namespace
+}  // namespace sluice::test
