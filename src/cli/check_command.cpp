@@ -13,6 +13,8 @@ Exit check(Invocation& invocation) {
   std::vector<std::string> names = ops::configured_agents(catalog);
   if (invocation.argument(0) == connectors::queue_agent_name)
     fail<UsageError>("the queue agent is the store itself. `sluice queue list` tries that.");
+  if (invocation.argument(0) == "zone")
+    fail<UsageError>("the zone agent is the store itself. `sluice status` tries that.");
   if (!invocation.argument(0).empty()) names = {invocation.argument(0)};
 
   const std::vector<ops::AgentCheck> checks = ops::check_agents(catalog, names);

@@ -10,7 +10,7 @@ namespace sluice::job {
 namespace {
 
 std::vector<std::string> alert_events() {
-  return {"held", "blocked", "partial", "failed", "recovered", "stale", "no_worker"};
+  return {"held", "blocked", "partial", "failed", "recovered", "stale", "no_worker", "undelivered"};
 }
 
 /// A family speaks through whichever member heads its run.
@@ -72,9 +72,9 @@ void StaleSettings::describe(config::Fields<StaleSettings>& fields) {
 }
 
 void AlertSettings::describe(config::Fields<AlertSettings>& fields) {
-  fields.optional(
-      "on", &AlertSettings::on,
-      "Any of `held`, `blocked`, `partial`, `failed`, `recovered`, `stale` and `no_worker`. By default all.");
+  fields.optional("on", &AlertSettings::on,
+                  "Any of `held`, `blocked`, `partial`, `failed`, `recovered`, `stale`, `no_worker` and `undelivered`. "
+                  "By default all.");
   fields.optional("jobs", &AlertSettings::jobs,
                   "Names or patterns, such as `\"sis_*\"`. Each brings its variants and its family. By default all.");
   fields.optional("command_prefix", &AlertSettings::command_prefix,

@@ -15,6 +15,8 @@ struct Retention {
   Milliseconds dead_tasks = std::chrono::days(90);
   Milliseconds audit = std::chrono::days(3650);
   Milliseconds fleet = std::chrono::days(365);
+  /// `retention` in `[zone]`.
+  Milliseconds undelivered = std::chrono::days(3650);
 
   static void describe(config::Fields<Retention>& fields);
 };

@@ -6,6 +6,8 @@
 #include "connectors/queue/queue_agent.h"
 #include "connectors/smtp/smtp_agent.h"
 #include "connectors/tables/table_agents.h"
+#include "connectors/zone/subscriber_agent.h"
+#include "connectors/zone/zone_agent.h"
 #include "steps/decode.h"
 #include "steps/encode.h"
 #include "steps/exec.h"
@@ -14,9 +16,9 @@
 namespace sluice::job {
 
 const std::vector<connectors::AgentType>& agent_types() {
-  static const std::vector types{connectors::files_type(), connectors::sqlite_type(),  connectors::mysql_type(),
-                                 connectors::http_type(),  connectors::command_type(), connectors::smtp_type(),
-                                 connectors::queue_type()};
+  static const std::vector types{connectors::files_type(),      connectors::sqlite_type(),  connectors::mysql_type(),
+                                 connectors::http_type(),       connectors::command_type(), connectors::smtp_type(),
+                                 connectors::subscriber_type(), connectors::queue_type(),   connectors::zone_type()};
   return types;
 }
 
@@ -29,6 +31,8 @@ const std::vector<steps::StepType>& step_types() {
   return types;
 }
 
-bool is_built_in(const connectors::AgentType& type) { return type.name == connectors::queue_agent_name; }
+bool is_built_in(const connectors::AgentType& type) {
+  return type.name == connectors::queue_agent_name || type.name == zone::zone_agent_name;
+}
 
 }  // namespace sluice::job

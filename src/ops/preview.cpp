@@ -62,7 +62,9 @@ std::vector<Preview> preview(const run::Environment& environment, const job::Job
   run.extract.checkpoint.clear();
   const std::unique_ptr<Source> waiting = run::peek_at_input(environment.store, job, run, journal);
   if (waiting && waiting->schema().empty())
-    fail("there is nothing to preview, as no {} is waiting.", job.queue() == nullptr ? "file" : "task");
+    fail("there is nothing to preview, as no {} is waiting.", job.queue() != nullptr                   ? "task"
+                                                              : job.extract.origin->files() != nullptr ? "file"
+                                                                                                       : "message");
 
   std::vector<Preview> previews;
   const run::Reading reading{

@@ -46,6 +46,8 @@ class AlertWriter {
       write_staleness();
     } else if (alert_.event == "no_worker") {
       write_wait();
+    } else if (alert_.event == "undelivered") {
+      write_loss();
     } else {
       write_failure();
     }
@@ -195,6 +197,13 @@ class AlertWriter {
              "no worker takes the work of " + (alert_.count == 1 ? alert_.job : counted(alert_.count, "job"))};
     say(fmt::format("At {}, work had waited since {} for {}.", when(alert_.time), when(alert_.since), alert_.detail));
     text_.commands = {{"To see the fleet", "status"}};
+  }
+
+  void write_loss() {
+    text_ = {"critical", fmt::format("undelivered messages of {} were dropped", alert_.job)};
+    say(fmt::format("At {}, housekeeping {}.", when(alert_.time), alert_.detail));
+    text_.commands = {{"To see the agent", "agent show " + alert_.job},
+                      {"To send it the current state", "agent resync " + alert_.job}};
   }
 
   const Environment& environment_;

@@ -13,7 +13,8 @@ store::LoadCursor settled_cursor(AppendSession& session, const job::Load& load) 
   const job::Job& job = session.job();
   const Environment& environment = session.turn().environment();
   const std::optional<store::LoadCursor> found = find_cursor(environment.store, job, load);
-  if (const auto orphan = found ? std::nullopt : find_orphan(environment, load)) {
+  // A topic's queue has only what some load still needs, so a new load may start at its head.
+  if (const auto orphan = found || !job.extract.origin->has_cursor() ? std::nullopt : find_orphan(environment, load)) {
     fail(
         "it has no cursor, and its place has that of {1}.{2}, which no load owns. Run `sluice cursor keep {0}` to go "
         "on from there, or `sluice cursor reset {0} --load {3}` to append every row",

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "connectors/files/file_extract.h"
+#include "job/read_zone.h"
 #include "run/append_cursor.h"
 #include "run/append_extract.h"
 #include "run/append_queue.h"
@@ -13,6 +14,7 @@
 #include "run/spare.h"
 #include "run/synchronise_queue.h"
 #include "run/take_files.h"
+#include "run/take_messages.h"
 #include "store/claims.h"
 
 namespace sluice::run {
@@ -92,6 +94,7 @@ Result take_turn(Turn& turn, const job::Job& job, const Occasion& occasion) {
   turn.set_timeout(job.timeout);
   turn.set_file(connectors::file_of(*job.extract.origin));
   if (job.queue() != nullptr) return (job.key.empty() ? append_queue : synchronise_queue)(turn, job, occasion);
+  if (job::topic_of(job) != nullptr) return take_messages(turn, job, occasion);
   if (job.extract.origin->files() != nullptr) return take_files(turn, job, occasion);
   if (!job.key.empty()) return synchronise(turn, job, occasion, {});
   return (job.extract.origin->has_cursor() ? append_cursor : append_extract)(turn, job, occasion);

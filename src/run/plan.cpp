@@ -1,4 +1,5 @@
 #include "connectors/files/file_extract.h"
+#include "job/read_zone.h"
 #include "run/append_cursor.h"
 #include "run/append_extract.h"
 #include "run/family.h"
@@ -6,6 +7,7 @@
 #include "run/pipeline.h"
 #include "run/spare.h"
 #include "run/take_files.h"
+#include "run/take_messages.h"
 #include "run/task_source.h"
 
 namespace sluice::run {
@@ -37,7 +39,9 @@ Result plan_alone(const Environment& environment, const job::Job& job, store::Bl
                           baselines,
                           scratch};
     if (waiting && waiting->schema().empty()) {
-      journal.warn(job.queue() == nullptr ? "no file is waiting" : "no task is available");
+      journal.warn(job.queue() != nullptr          ? "no task is available"
+                   : job::topic_of(job) != nullptr ? "no message is waiting"
+                                                   : "no file is waiting");
     } else if (job.key.empty()) {
       count_appends(staging);
     } else {
@@ -68,6 +72,7 @@ Result plan_alone(const Environment& environment, const job::Job& job, store::Bl
 std::unique_ptr<Source> peek_at_input(store::Database& store, const job::Job& job, store::RunRecord& run,
                                       Journal& journal) {
   if (job.queue() != nullptr) return peek_at_tasks(store, job, run.extract, journal);
+  if (job::topic_of(job) != nullptr) return peek_at_messages(store, job, run);
   if (job.extract.origin->files() != nullptr) return peek_at_file(store, job, info_of(run, job), journal);
   if (job.key.empty() && job.extract.origin->has_cursor()) run.extract.checkpoint = peek_at_cursor(store, job);
   return nullptr;

@@ -34,7 +34,7 @@ class Triager {
       end_trouble(is_wanted() && tell_or_gather());
     } else if (is_wanted() && alert_.event == "held") {
       tell_hold();
-    } else if (is_wanted() && alert_.event == "no_worker") {
+    } else if (is_wanted() && (alert_.event == "no_worker" || alert_.event == "undelivered")) {
       tell();
     } else if (is_wanted()) {
       tell_or_gather();

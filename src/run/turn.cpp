@@ -140,6 +140,9 @@ connectors::RunInfo Turn::info(const store::RunRecord& run, const job::Job& job,
                           const std::chrono::duration<double, std::milli> shown = time;
                           journal_.trace(fmt::format("{:.1f} ms: {}", shown.count(), statement), agent);
                         }};
+  info.store = &environment_.store;
+  info.lease = lease_.get();
+  info.zone = environment_.catalog.zone.get();
   return info;
 }
 
