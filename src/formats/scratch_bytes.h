@@ -7,11 +7,12 @@
 
 #include "base/file.h"
 #include "formats/bytes.h"
+#include "formats/on_disk.h"
 
 namespace sluice::formats {
 
 /// Content that is written whole to a scratch file, and then read.
-class ScratchBytes : public ByteReader, public ByteWriter {
+class ScratchBytes : public ByteReader, public ByteWriter, public OnDisk {
  public:
   explicit ScratchBytes(std::string name) : name_(std::move(name)) {}
 
@@ -30,7 +31,7 @@ class ScratchBytes : public ByteReader, public ByteWriter {
   void rewind() override { offset_ = 0; }
   [[nodiscard]] const std::string& name() const override { return name_; }
 
-  [[nodiscard]] const File& file() const { return file_; }
+  [[nodiscard]] const File& file() const override { return file_; }
   [[nodiscard]] uint64_t size() const { return size_; }
 
  private:

@@ -66,7 +66,7 @@ std::string_view RichText::finish() {
   return text_;
 }
 
-Workbook::Workbook(ByteReader& bytes, const std::string& sheet) : name_(bytes.name()), zip_(bytes) {
+Workbook::Workbook(ByteReader& bytes, const std::string& sheet) : name_(bytes.name()), zip_(Zip::of_workbook(bytes)) {
   const auto part_of = [](const Relations& relations, std::string_view type) {
     const auto found =
         std::ranges::find(relations, type, [](const auto& entry) -> std::string_view { return entry.second.type; });
