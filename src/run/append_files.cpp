@@ -158,7 +158,7 @@ class FileAppender {
   }
 
   void deliver(Arrival& file, uint32_t skipped, const std::vector<size_t>& places, Faults& faults) {
-    ArrivalSource source(job_, file, skipped);
+    ArrivalSource source(job_, intray_.files(), file, skipped);
     const uint64_t invalid = run_.invalid;
     bool has_rejections = false;
     std::vector<size_t> sound = places;

@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "store/runs.h"
+
 namespace sluice::run {
 namespace {
 
@@ -44,6 +46,13 @@ FileRecords read_file_records(store::Database& store, const std::string& job) {
   FileRecords records;
   for (FileRecord& record : store.get(store::list_files, job)) records[record.path] = std::move(record);
   return records;
+}
+
+std::optional<store::NewestFile> last_loaded_file(store::Database& store, const std::string& job) {
+  std::optional<store::NewestFile> file = store.get(store::find_newest_file, job);
+  if (!file) return file;
+  if (const auto run = store.get(store::find_run, file->run)) file->modified = std::min(file->modified, run->started);
+  return file;
 }
 
 std::vector<FileEntry> FileSurvey::list() const {
@@ -109,6 +118,28 @@ bool FileSurvey::mends(const FileRecord& file, const FileRecord& bad) const {
   return file.digest == bad.digest || (!bad.sample.empty() && connectors::resembles(*read_unpacked(file), bad.sample));
 }
 
+std::string FileSurvey::lack_of(const FileEntry& entry) const {
+  const auto known = records_.find(entry.path);
+  // A person has asked for it, and may have mended it since its marker came.
+  if (known != records_.end() && known->second.is_replay()) return {};
+  return files_.proof().judge(files_.transport(), entry).lack;
+}
+
+void FileSurvey::require_recent(const std::vector<FileEntry>& entries, const std::optional<store::NewestFile>& last,
+                                Instant time) const {
+  store::NewestFile newest = last.value_or(store::NewestFile{.modified = Instant::min()});
+  for (const FileEntry& entry : entries) {
+    const FileRecord* known = find_untouched(entry);
+    // Whatever the server's clock says, a file was written before it was taken.
+    const Instant written = known == nullptr ? entry.modified : std::min(entry.modified, known->at);
+    if (written > newest.modified && (known != nullptr || lack_of(entry).empty())) newest = {entry.path, written};
+  }
+  if (newest.origin.empty())
+    fail("no whole file has arrived at {}, and `max_age` asks for a recent one.", files_.pattern().literal());
+  const std::string staleness = files_.proof().staleness(newest.origin, newest.modified, time);
+  if (!staleness.empty()) fail("the newest file {}", staleness);
+}
+
 std::string FileSurvey::digest_of(const std::string& path) const { return connectors::digest_of(*read(path)); }
 
 std::string FileSurvey::sample_of(const FileRecord& file) const {
@@ -125,7 +156,7 @@ std::unique_ptr<formats::ByteReader> FileSurvey::read(const std::string& path) c
 }
 
 std::unique_ptr<formats::ByteReader> FileSurvey::read_unpacked(const FileRecord& file) const {
-  return files_.decoder().type_of(file.origin).unpack(read(file.path));
+  return files_.decoder().unpack(read(file.path), file.origin);
 }
 
 }  // namespace sluice::run

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@ namespace sluice::run {
 using FileRecords = std::map<std::string, store::FileRecord>;
 
 FileRecords read_file_records(store::Database& store, const std::string& job);
+
+/// The file that a job loaded last, dated no later than the run that did so.
+std::optional<store::NewestFile> last_loaded_file(store::Database& store, const std::string& job);
 
 /// A file that a run may take.
 struct Arrival {
@@ -48,6 +52,12 @@ class FileSurvey {
 
   /// Reads it, unless it is untouched.
   [[nodiscard]] Arrival examine(const connectors::FileEntry& entry) const;
+
+  /// The proof that it still lacks; or "".
+  [[nodiscard]] std::string lack_of(const connectors::FileEntry& entry) const;
+  /// Throws unless one of `entries`, or the `last` file that was loaded, is within `max_age`.
+  void require_recent(const std::vector<connectors::FileEntry>& entries, const std::optional<store::NewestFile>& last,
+                      Instant time) const;
 
   [[nodiscard]] std::string digest_of(const std::string& path) const;
   /// Empty if it cannot be read.

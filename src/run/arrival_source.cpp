@@ -11,10 +11,10 @@ namespace sluice::run {
 Source& ArrivalSource::opened() const {
   if (source_) return *source_;
   if (!file_.fault.empty()) throw Error(file_.fault);
-  const connectors::FileSet& files = *job_.extract.origin->files();
+
   source_ = hiding_values(job_.sensitive, [&] {
-    return files.decoder().open(files.transport().read(file_.entry.path), files.pattern().name_of(file_.record.origin),
-                                expected_columns(job_, 0));
+    return files_.decoder().open(files_.proof().read(files_.transport(), file_.entry.path, file_.record.origin),
+                                 files_.pattern().name_of(file_.record.origin), expected_columns(job_, 0));
   });
   return *source_;
 }
@@ -23,8 +23,7 @@ Piece ArrivalSource::next() {
   Piece piece = opened().next();
   if (!piece) {
     // The reader knows only that what it opened did not change, which need not be what was examined.
-    if (!job_.extract.origin->files()->is_at_rest(file_.entry))
-      fail("{} changed while it was being read", file_.entry.path);
+    if (!files_.is_at_rest(file_.entry)) fail("{} changed while it was being read", file_.entry.path);
     return {};
   }
   if (schema().is_bytes()) return piece;

@@ -20,6 +20,11 @@ std::unique_ptr<Source> open_source(const Reading& reading) {
 Intake intake_of(const Reading& reading, const Source& source) {
   // A job with no key remembers no columns.
   if (reading.job.key.empty()) return take_all(source.schema());
+  // A load that names its columns need not learn them from a file that is absent from the start.
+  const auto names_its_columns = [](const job::Load* load) { return !names_column(load->columns, "*"); };
+  if (source.schema().empty() && source.coverage() == Coverage::delta && reading.run.extract.columns.empty() &&
+      std::ranges::all_of(reading.job.enabled_loads(), names_its_columns))
+    return take_all(source.schema());
   return choose_intake(reading.job, source.schema(), reading.run.extract, reading.journal);
 }
 
@@ -82,13 +87,20 @@ void Extraction::read_all(const Flow::Connect& connect) {
   if (source_.schema().is_bytes()) ++reading_.run.extracted;
   const job::Job& job = reading_.job;
   // Where only some of the records come, a route may well get none.
-  if (job.extract.coverage == Coverage::full && job.extract.origin->files() == nullptr) {
+  if (coverage() == Coverage::full && job.extract.origin->files() == nullptr) {
     for (const std::string& notice : flow_.idle_routes()) reading_.journal.warn(notice);
   }
   report(rejected_, "rejected by a step");
   report(doubted_, "found wanting by a step");
   reading_.run.invalid += rejected_.count;
   reading_.run.extract.checkpoint = source_.checkpoint();
+}
+
+Coverage Extraction::coverage() const {
+  const job::Extract& extract = reading_.job.extract;
+  const bool is_left_to_source =
+      extract.coverage == Coverage::full || (extract.origin && extract.origin->coverage_varies());
+  return is_left_to_source ? source_.coverage() : Coverage::delta;
 }
 
 void Extraction::report(const Remarks& remarks, const std::string& what) const {

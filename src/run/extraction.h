@@ -48,6 +48,9 @@ class Extraction {
   /// Runs `action`, and adds its place in the source to a RecordError.
   void locating(const std::function<void()>& action) const;
 
+  /// That of this pass. The job's own is `delta` if that of any pass can be.
+  [[nodiscard]] Coverage coverage() const;
+
   [[nodiscard]] const Flow& flow() const { return flow_; }
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "run/open_extract.h"
 #include "run/tickets.h"
 
 namespace sluice::run {
@@ -19,34 +20,27 @@ constexpr std::string_view rejections_note = " rejections";
 /// Long enough for a volume that was not mounted to have come back.
 constexpr std::chrono::days longest_absence{30};
 
-void refuse_own_output(const job::Job& job, const connectors::FileSet& files) {
-  for (const job::Load* load : job.enabled_loads()) {
-    if (load->destination->traits().acts || !files.would_take(load->known_place())) continue;
-    fail(
-        "the files that {} writes match the extract's `path`, so the job would take its own output. Write them "
-        "to another folder.",
-        load->label());
-  }
-}
-
 }  // namespace
 
 Intray::Intray(Turn& turn, const job::Job& job)
     : turn_(turn),
       job_(job),
-      files_(*job.extract.origin->files()),
+      files_(job.extract.origin->files()->heeding(turn.info({}, job, job.extract.agent).oversight.stop)),
       records_(read_file_records(turn.environment().store, job.name)),
       survey_(files_, records_, [&turn] { turn.check_stop(); }) {}
 
 void Intray::open() {
   std::vector<FileEntry> entries = survey_.list();
-  refuse_own_output(job_, files_);
+  refuse_own_output(job_, [&](std::string_view place) { return files_.would_take(place); });
   note_absences(entries);
   std::vector<FileEntry> touched = entries;
   std::erase_if(touched, [&](const FileEntry& entry) { return survey_.find_untouched(entry) != nullptr; });
   store::sleep_unless_stopped(files_.watch(touched), turn_.info({}, job_, job_.extract.agent).oversight.stop);
   turn_.check_stop();
   sort_out(entries);
+  const Environment& environment = turn_.environment();
+  if (files_.proof().limits_age())
+    survey_.require_recent(entries, last_loaded_file(environment.store, job_.name), environment.clock());
 }
 
 void Intray::note_absences(const std::vector<FileEntry>& present) {
@@ -99,10 +93,12 @@ std::optional<Arrival> Intray::next() {
     turn_.check_stop();
     const FileEntry entry = std::move(waiting_.front());
     waiting_.pop_front();
-    if (files_.is_at_rest(entry)) {
+    const std::string lack = survey_.lack_of(entry);
+    if (lack.empty() && files_.is_at_rest(entry)) {
       if (Arrival file = survey_.examine(entry); file.is_owed()) return file;
     } else if (files_.transport().describe(entry.path)) {
-      turn_.journal().warn(presentable(entry.path + " is still being written, so it is left for the next run"),
+      const std::string why = lack.empty() ? "is still being written" : "is not known to be whole: " + lack;
+      turn_.journal().warn(presentable(fmt::format("{} {}, so it is left for the next run", entry.path, why)),
                            job_.extract.agent);
       if (!job_.key.empty()) waiting_.clear();
     }
@@ -159,8 +155,18 @@ void Intray::move_aside(Arrival& file) {
 
 void Intray::consume(Arrival& file) {
   file.record.sample.clear();
+  // A job with a key notes its newest file in any case.
+  if (job_.key.empty() && files_.proof().limits_age()) note_if_newest(file);
   give_state(file, FileState::loaded, {});
   put_away(file.record);
+}
+
+void Intray::note_if_newest(const Arrival& file) {
+  const auto newest = last_loaded_file(turn_.environment().store, job_.name);
+  if (newest && newest->modified > file.entry.modified) return;
+  turn_.write([&](const store::Fenced& transaction) {
+    store::save_newest_file(transaction, job_.name, {file.record.origin, file.entry.modified, file.record.run});
+  });
 }
 
 void Intray::put_away(const FileRecord& file) {
@@ -184,6 +190,7 @@ void Intray::put_away(const FileRecord& file) {
     } else {
       files_.transport().remove(file.path);
     }
+    files_.put_away_side_files(file.origin);
   } catch (const Error& error) {
     return report(error);
   }
@@ -197,8 +204,11 @@ void Intray::note_rejections(Arrival& file) {
 bool Intray::is_to_blame(const Arrival& file, const Error& error) const {
   const bool is_anothers = dynamic_cast<const TableError*>(&error) != nullptr ||
                            dynamic_cast<const sql::SqlError*>(&error) != nullptr ||
-                           dynamic_cast<const store::LeaseLost*>(&error) != nullptr;
-  return !is_anothers && !turn_.stopped() && files_.is_at_rest(file.entry);
+                           dynamic_cast<const store::LeaseLost*>(&error) != nullptr ||
+                           dynamic_cast<const connectors::TransferError*>(&error) != nullptr ||
+                           (!file.fault.empty() && files_.transport().is_remote());
+  return !is_anothers && !turn_.stopped() && files_.is_at_rest(file.entry) &&
+         (file.record.is_replay() || !files_.may_be_unfinished(file.entry));
 }
 
 void Intray::write(const std::vector<FileRecord>& saved, const std::vector<std::string>& removed) {

@@ -38,6 +38,7 @@ class Intray {
   /// Whether `error`, met while reading it, is no passing trouble of the job, the store or the file's writer.
   [[nodiscard]] bool is_to_blame(const Arrival& file, const Error& error) const;
 
+  [[nodiscard]] const connectors::FileSet& files() const { return files_; }
   [[nodiscard]] const FileRecords& records() const { return records_; }
   [[nodiscard]] const FileSurvey& survey() const { return survey_; }
   /// Why files that are loaded could not be moved or deleted; or "".
@@ -46,6 +47,7 @@ class Intray {
  private:
   void note_absences(const std::vector<connectors::FileEntry>& present);
   void sort_out(const std::vector<connectors::FileEntry>& entries);
+  void note_if_newest(const Arrival& file);
   void put_away(const store::FileRecord& file);
   void move_aside(Arrival& file);
   void give_state(Arrival& file, store::FileState state, const std::string& reason);
@@ -54,7 +56,7 @@ class Intray {
 
   Turn& turn_;
   const job::Job& job_;
-  const connectors::FileSet& files_;
+  const connectors::FileSet files_;
   FileRecords records_;
   FileSurvey survey_;
   std::deque<connectors::FileEntry> waiting_;

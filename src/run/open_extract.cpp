@@ -5,6 +5,8 @@
 #include <mutex>
 #include <optional>
 
+#include "connectors/files/file_extract.h"
+#include "connectors/files/single_file.h"
 #include "record/batch_source.h"
 #include "run/resume.h"
 
@@ -36,9 +38,22 @@ std::vector<std::string> expected_columns(const job::Job& job, size_t node) {
   return key.empty() ? named : key;
 }
 
+void refuse_own_output(const job::Job& job, const std::function<bool(std::string_view place)>& would_take) {
+  for (const job::Load* load : job.enabled_loads()) {
+    if (load->destination->traits().acts || !would_take(load->known_place())) continue;
+    fail(
+        "the files that {} writes match the extract's `path`, so the job would take its own output. Write them "
+        "to another folder.",
+        load->label());
+  }
+}
+
 std::unique_ptr<Source> open_extract(const job::Job& job, size_t node, const connectors::RunInfo& run,
                                      const std::string& checkpoint) {
   const job::Extract& extract = job.extract_at(node);
+  if (const auto* file = connectors::single_file_of(*extract.origin);
+      node == 0 && file != nullptr && file->takes_newest())
+    refuse_own_output(job, [&](std::string_view place) { return file->would_take(place); });
   const auto open = [&] { return extract.origin->open({run, expected_columns(job, node), checkpoint}); };
   if (extract.refresh.count() == 0) return open();
 

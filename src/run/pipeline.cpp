@@ -11,6 +11,7 @@
 #include "run/append_queue.h"
 #include "run/guard.h"
 #include "run/load.h"
+#include "run/snapshot.h"
 #include "run/spare.h"
 #include "run/synchronise_queue.h"
 #include "run/take_files.h"
@@ -20,12 +21,16 @@
 namespace sluice::run {
 namespace {
 
-void extract_and_judge(Family::Member& member, const Occasion& occasion, const Feed& feed) {
+using SharedSnapshot = std::shared_ptr<connectors::Snapshot>;
+
+void extract_and_judge(Family::Member& member, const Occasion& occasion, const Feed& feed,
+                       const SharedSnapshot& snapshot) {
   Session& session = member.session;
   Turn& turn = session.turn();
   store::RunRecord& run = session.run();
-  const Staging staging{turn.reading(run, *member.job, feed), turn.environment(), occasion.options, session.baselines(),
-                        session.blobs()};
+  Staging staging{turn.reading(run, *member.job, feed), turn.environment(), occasion.options, session.baselines(),
+                  session.blobs()};
+  staging.info.snapshot = snapshot;
   try {
     member.staged = occasion.stage(staging);
   } catch (const Error& error) {
@@ -43,18 +48,29 @@ void extract_and_judge(Family::Member& member, const Occasion& occasion, const F
   }
 }
 
-void extract_child(Family::Member& child, store::RunRecord& head, const Occasion& occasion) {
+void extract_child(Family::Member& child, store::RunRecord& head, const Occasion& occasion,
+                   const SharedSnapshot& snapshot) {
   Session& session = child.session;
   session.turn().set_timeout(child.job->timeout);
   session.turn().set_file(connectors::file_of(*child.job->extract.origin));
   session.begin({.command = head.command, .head_run = head.id});
   try {
     if (session.run().blocked_by != 0) fail("it has just been held by run {}", session.run().blocked_by);
-    extract_and_judge(child, occasion, {});
+    extract_and_judge(child, occasion, {}, snapshot);
   } catch (const Error& error) {
     fail("its child \"{}\" failed: {}", child.job->name, session.turn().explain(error));
   }
   pass_up_trips(session.run(), head);
+}
+
+void extract_family(Family& family, const Occasion& occasion, const Feed& feed) {
+  Family::Member& head = family.head();
+  std::vector<const job::Job*> jobs;
+  for (const Family::Member& member : family.members()) jobs.push_back(member.job);
+  const SharedSnapshot snapshot = snapshot_for(head.session.turn().environment().store, jobs);
+  extract_and_judge(head, occasion, feed, snapshot);
+  for (size_t index = 1; index < family.members().size(); ++index)
+    extract_child(family.members()[index], head.session.run(), occasion, snapshot);
 }
 
 }  // namespace
@@ -112,9 +128,7 @@ Result synchronise(Turn& turn, const job::Job& job, const Occasion& occasion, co
     store::RunRecord& run = head.session.run();
     if (run.status == store::Status::blocked) return;
 
-    extract_and_judge(head, occasion, feed);
-    for (size_t index = 1; index < family.members().size(); ++index)
-      extract_child(family.members()[index], run, occasion);
+    extract_family(family, occasion, feed);
     if (!run.trips.empty())
       return family.hold([&](const store::Fenced& transaction) { occasion.on_hold(transaction, run.id); });
 

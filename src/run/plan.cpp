@@ -5,6 +5,7 @@
 #include "run/family.h"
 #include "run/guard.h"
 #include "run/pipeline.h"
+#include "run/snapshot.h"
 #include "run/spare.h"
 #include "run/take_files.h"
 #include "run/take_messages.h"
@@ -15,7 +16,8 @@ namespace {
 
 using store::Status;
 
-Result plan_alone(const Environment& environment, const job::Job& job, store::Blobs& scratch) {
+Result plan_alone(const Environment& environment, const job::Job& job, store::Blobs& scratch,
+                  const std::shared_ptr<connectors::Snapshot>& snapshot) {
   const store::JobState state = environment.store.get(store::find_job, job.name);
   const auto baselines = environment.store.get(store::baselines_of_job, job.name);
   Journal journal(job.name);
@@ -28,11 +30,13 @@ Result plan_alone(const Environment& environment, const job::Job& job, store::Bl
   try {
     const Options options;
     const std::unique_ptr<Source> waiting = peek_at_input(environment.store, job, run, journal);
+    connectors::RunInfo info = info_of(run, job);
+    info.snapshot = snapshot;
     const Staging staging{{.job = job,
                            .threads = environment.threads,
                            .journal = journal,
                            .run = run,
-                           .info = info_of(run, job),
+                           .info = std::move(info),
                            .feed = {waiting.get()}},
                           environment,
                           options,
@@ -79,9 +83,12 @@ std::unique_ptr<Source> peek_at_input(store::Database& store, const job::Job& jo
 }
 
 Result plan_job(const Environment& environment, const job::Job& job, store::Blobs& scratch) {
-  Result result = plan_alone(environment, job, scratch);
-  for (const job::Job* child : children_that_run(environment, job).running) {
-    Result planned = plan_alone(environment, *child, scratch);
+  std::vector<const job::Job*> family = children_that_run(environment, job).running;
+  family.insert(family.begin(), &job);
+  const auto snapshot = snapshot_for(environment.store, family);
+  Result result = plan_alone(environment, job, scratch, snapshot);
+  for (const job::Job* child : std::span(family).subspan(1)) {
+    Result planned = plan_alone(environment, *child, scratch, snapshot);
     for (const std::string& warning : planned.warnings)
       result.warnings.push_back(fmt::format("{}: {}", child->name, warning));
     pass_up_trips(planned.run, result.run);

@@ -48,11 +48,11 @@ std::vector<StagedLoad> find_baselines(const Staging& staging, std::vector<store
   return staged;
 }
 
-diff::DiffOptions options_for(const Staging& staging, const StagedLoad& staged, const Flow& source) {
+diff::DiffOptions options_for(const Staging& staging, const StagedLoad& staged, const Extraction& extraction) {
   const job::Job& job = staging.job;
   const job::Load& load = *staged.load;
   return {.on_duplicate = load.takes_rejects ? diff::OnDuplicate::last : job.extract.on_duplicate,
-          .coverage = job.extract.coverage,
+          .coverage = extraction.coverage(),
           .redelivers = job.queue() != nullptr,
           .repeats_lines = job.nodes[load.input.node].repeats_lines,
           .ignore_deletes = load.destination->traits().ignores_deletes,
@@ -60,7 +60,7 @@ diff::DiffOptions options_for(const Staging& staging, const StagedLoad& staged, 
           .doubted_keys = read_overwrites(staging.blobs, staged.overwrites),
           .keep_index_as = job.kind == job::JobKind::realtime ? job.name + "." + load.name : "",
           .threads = staging.threads,
-          .locate = [&source](uint32_t line) { return source.locate(line); }};
+          .locate = [&extraction](uint32_t line) { return extraction.flow().locate(line); }};
 }
 
 void report_duplicates(const Staging& staging, const Flow& source, const diff::Differ& differ,
@@ -149,7 +149,7 @@ std::vector<StagedLoad> stage_changes(const Staging& staging) {
   std::vector<std::unique_ptr<diff::Differ>> differs(staged.size());
   extraction.read_all([&](size_t i, const Layout& layout) -> Flow::Receive {
     if (i >= staged.size()) return scopes.connect(i - staged.size(), layout);
-    diff::DiffOptions options = options_for(staging, staged[i], extraction.flow());
+    diff::DiffOptions options = options_for(staging, staged[i], extraction);
     if (has_scope(job)) {
       options.scope = [&, i, stored = layout](diff::Segments rows) mutable {
         stored.schema.mark_sensitive(staged[i].baseline.sensitive);
@@ -163,6 +163,8 @@ std::vector<StagedLoad> stage_changes(const Staging& staging) {
   for (size_t i = 0; i < staged.size(); ++i) {
     const job::Load& load = *staged[i].load;
     extraction.locating([&] { staged[i].changes = differs[i]->finish(); });
+    // Even if this extract was full, the next may be a delta, which will not repeat it.
+    staged[i].changes.stays_pending |= leaves_pending(job);
     staged[i].source_lines = differs[i]->take_source_lines();
     report_duplicates(staging, extraction.flow(), *differs[i], staged[i]);
     report_withheld(staging.journal, differs[i]->withheld(), load);

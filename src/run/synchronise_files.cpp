@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "connectors/files/empty_delta.h"
 #include "connectors/files/file_extract.h"
-#include "record/batch_source.h"
 #include "run/arrival_source.h"
 #include "run/intray.h"
 #include "run/session.h"
@@ -35,7 +35,7 @@ class FileSynchroniser {
     for (const auto& [path, record] : FileRecords(intray_.records())) {
       if (record.state != FileState::held) continue;
       const connectors::FileEntry gone{.path = path};
-      const connectors::FileEntry entry = job_.extract.origin->files()->transport().describe(path).value_or(gone);
+      const connectors::FileEntry entry = intray_.files().transport().describe(path).value_or(gone);
       // Whatever has taken its place is a file of its own.
       Arrival file{.entry = entry, .record = record, .earlier = record};
       if (entry.stamp != record.stamp && intray_.survey().examine(entry).record.digest != record.digest)
@@ -86,7 +86,7 @@ class FileSynchroniser {
     // A delta's baseline is sent again with no file.
     if (newest_ && job_.extract.coverage == Coverage::delta && !options.adopt_columns) return std::nullopt;
     if (newest_ && job_.extract.coverage == Coverage::full) {
-      const auto entry = job_.extract.origin->files()->transport().describe(newest_->origin);
+      const auto entry = intray_.files().transport().describe(newest_->origin);
       if (entry && intray_.survey().find_untouched(*entry) != nullptr) return intray_.survey().examine(*entry);
     }
     fail(
@@ -106,7 +106,7 @@ class FileSynchroniser {
   Result run_idle(const Occasion& occasion) {
     if (job_.extract.coverage == Coverage::full || !newest_) return record_run(occasion);
     turn_.set_file(newest_->origin);
-    BatchSource nothing({}, {}, [](uint32_t) { return std::string("no file"); });
+    connectors::EmptyDelta nothing({}, "no file");
     return synchronise(turn_, job_, occasion, {&nothing});
   }
 
@@ -122,7 +122,7 @@ class FileSynchroniser {
       held.record.at = turn_.environment().clock();
       intray_.save(transaction, held);
     };
-    ArrivalSource source(job_, file);
+    ArrivalSource source(job_, intray_.files(), file);
     Result result = synchronise(turn_, job_, occasion, {&source});
     file.record.run = result.run.id;
     if (is_bad) {

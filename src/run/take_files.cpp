@@ -33,19 +33,21 @@ Result take_files(Turn& turn, const job::Job& job, const Occasion& occasion) {
   return (job.key.empty() ? append_files : synchronise_files)(turn, job, occasion);
 }
 
-std::unique_ptr<Source> peek_at_file(store::Database& store, const job::Job& job, const connectors::RunInfo& /*run*/,
+std::unique_ptr<Source> peek_at_file(store::Database& store, const job::Job& job, const connectors::RunInfo& run,
                                      Journal& journal) {
-  const connectors::FileSet& files = *job.extract.origin->files();
+  const connectors::FileSet files = job.extract.origin->files()->heeding(run.oversight.stop);
   if (files.is_one_file()) return nullptr;
   const FileRecords records = read_file_records(store, job.name);
   const FileSurvey survey(files, records, [] {});
-  for (const connectors::FileEntry& entry : survey.list()) {
+  const std::vector<connectors::FileEntry> entries = survey.list();
+  if (files.proof().limits_age()) survey.require_recent(entries, last_loaded_file(store, job.name), run.started);
+  for (const connectors::FileEntry& entry : entries) {
     Arrival file = survey.examine(entry);
-    if (!file.is_owed() || !files.is_at_rest(entry)) continue;
+    if (!file.is_owed() || !survey.lack_of(entry).empty() || !files.is_at_rest(entry)) continue;
     journal.warn(presentable(fmt::format("this covers only {}, the first file that is waiting", entry.path)));
     const uint32_t skipped =
         file.growth == connectors::Growth::by_lines && job.key.empty() ? file.earlier.last_line : 0;
-    return std::make_unique<ArrivalSource>(job, std::move(file), skipped);
+    return std::make_unique<ArrivalSource>(job, files, std::move(file), skipped);
   }
   return std::make_unique<BatchSource>(Schema(), std::vector<Batch>(), BatchSource::Locate());
 }

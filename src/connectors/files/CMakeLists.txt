@@ -1,1 +1,1 @@
-sluice_library(files USES connectors expr formats)
+sluice_library(files USES connectors expr formats store PACKAGES libcrypto)

@@ -4,34 +4,18 @@
 #include <filesystem>
 #include <utility>
 
-#include "base/ascii.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "connectors/arguments.h"
+#include "connectors/files/file_content.h"
 
 namespace sluice::connectors {
 namespace {
 
 constexpr const char* usual_move_to = "done";
 constexpr const char* usual_set_aside = "set-aside";
+constexpr Milliseconds usual_local_settle{500};
 
 }  // namespace
-
-PathSetting::PathSetting(config::Text text, const Arguments& arguments)
-    : text_(std::move(text)), values_(template_values(arguments)) {}
-
-void PathSetting::check_names() const { expr::Template(text_.written()).check_names(values_); }
-
-std::string PathSetting::resolve_folder() const {
-  std::string folder = expr::Template(text_.resolve()).render(values_, expr::Escape::path);
-  while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
-  return path_within_root(folder);
-}
-
-PathPattern PathSetting::resolve() const {
-  const expr::Template pattern(text_.resolve());
-  return PathPattern::filled([&](const auto& escape) { return pattern.render(values_, escape); });
-}
 
 void FileSet::Settings::describe(config::Fields<Settings>& fields) {
   fields
@@ -43,16 +27,16 @@ void FileSet::Settings::describe(config::Fields<Settings>& fields) {
   fields.optional(
       "set_aside", &Settings::set_aside,
       "Unless files are kept: the folder for bad ones. By default `set-aside`, in the pattern's own folder.");
-  fields.optional("settle", &Settings::settle, "How long a file must be seen not to change before it is taken.");
 }
 
 FileSet::FileSet(config::Section& section, std::shared_ptr<const Transport> transport, PathSetting path,
-                 Settings settings, FileDecoder decoder)
+                 Settings settings, Proof proof, FileDecoder decoder)
     : transport_(std::move(transport)),
       path_(std::move(path)),
       settings_(std::move(settings)),
       move_to_(settings_.move_to, section.context().arguments),
       set_aside_(settings_.set_aside, section.context().arguments),
+      proof_(std::move(proof)),
       decoder_(std::move(decoder)) {
   const auto check = [&](const char* key, const PathSetting& setting, bool applies, std::string_view when) {
     if (!section.has(key)) return;
@@ -62,6 +46,12 @@ FileSet::FileSet(config::Section& section, std::shared_ptr<const Transport> tran
   };
   check("move_to", move_to_, after() == After::move, R"(`after = "move"`)");
   check("set_aside", set_aside_, after() != After::keep, R"(`after = "move"` or `"delete"`)");
+}
+
+FileSet FileSet::heeding(const std::stop_token& stop) const {
+  FileSet files = *this;
+  files.transport_ = transport_->heeding(stop);
+  return files;
 }
 
 After FileSet::after() const { return settings_.after.value_or(settings_.move_to.empty() ? After::keep : After::move); }
@@ -79,15 +69,15 @@ bool FileSet::is_one_file() const {
 
 std::vector<FileEntry> FileSet::list() const {
   static_cast<void>(transport_->check());
-  return pattern().find(*transport_, skipped_folders());
+  std::vector<FileEntry> files = pattern().find(*transport_, skipped_folders());
+  std::erase_if(files, [&](const FileEntry& file) { return proof_.is_side_file(file.path); });
+  return files;
 }
 
 bool FileSet::would_take(std::string_view place) const {
-  std::string root = transport_->place("x");
-  root.pop_back();
-  if (!take(place, root) || place.starts_with('/')) return false;
-  return pattern().matches(std::string(place)) &&
-         std::ranges::none_of(skipped_folders(), [&](const std::string& skipped) { return is_under(place, skipped); });
+  const std::string path = path_.match_place(*transport_, place);
+  return !path.empty() &&
+         std::ranges::none_of(skipped_folders(), [&](const std::string& skipped) { return is_under(path, skipped); });
 }
 
 std::vector<std::string> FileSet::skipped_folders() const {
@@ -96,15 +86,37 @@ std::vector<std::string> FileSet::skipped_folders() const {
 }
 
 Milliseconds FileSet::watch(std::span<const FileEntry> files) const {
-  const std::lock_guard lock(mutex_);
-  auto earlier = std::exchange(watched_, {});
+  std::vector<std::string> versions;
+  for (const FileEntry& file : files) versions.push_back(file.path + '\n' + file.stamp);
+  const std::vector<Milliseconds> watched = watch_->see(versions);
   Milliseconds left{};
-  for (const FileEntry& file : files) {
-    const Stopwatch seen = earlier[{file.path, file.stamp}];
-    watched_[{file.path, file.stamp}] = seen;
-    left = std::max(left, settings_.settle - seen.elapsed());
+  for (size_t index = 0; index < files.size(); ++index) {
+    const Proof::Verdict verdict = proof_.judge(*transport_, files[index]);
+    left = std::max(left, proof_.settle(*transport_, verdict, usual_local_settle) - watched[index]);
   }
   return left;
+}
+
+bool FileSet::may_be_unfinished(const FileEntry& file) const {
+  if (proof_.checksum_of(file.path).empty() || proof_.judge(*transport_, file).is_finished) return false;
+  try {
+    digest_of(*proof_.read(*transport_, file.path, file.path));
+    return false;
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+void FileSet::put_away_side_files(const std::string& origin) const {
+  // Those of a file that has come since are its own.
+  if (!proof_.has_side_files() || transport_->describe(origin)) return;
+  for (const std::string& path : proof_.side_files_of(origin)) {
+    if (after() == After::remove || !is_under(path, pattern().folder())) {
+      transport_->remove(path);
+    } else if (transport_->describe(path)) {
+      transport_->move(path, path_when_moved(path));
+    }
+  }
 }
 
 bool FileSet::is_at_rest(const FileEntry& file) const {

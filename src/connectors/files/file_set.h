@@ -1,9 +1,6 @@
 #pragma once
 
-#include <functional>
-#include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,30 +8,15 @@
 
 #include "config/settings.h"
 #include "connectors/files/file_decoder.h"
-#include "connectors/files/path_pattern.h"
+#include "connectors/files/path_setting.h"
+#include "connectors/files/proof.h"
+#include "connectors/files/watch.h"
 
 namespace sluice::connectors {
 
 enum class After { keep, move, remove };
 
 inline std::vector<std::string> choices_of(After /*unused*/) { return {"keep", "move", "delete"}; }
-
-/// A path in an extract's settings, with the job's parameters.
-class PathSetting {
- public:
-  PathSetting(config::Text text, const Arguments& arguments);
-
-  /// Throws if it uses a parameter that the job lacks.
-  void check_names() const;
-  [[nodiscard]] PathPattern resolve() const;
-  /// Nothing in it is a wildcard, and it may end in a slash.
-  [[nodiscard]] std::string resolve_folder() const;
-  [[nodiscard]] const config::Text& text() const { return text_; }
-
- private:
-  config::Text text_;
-  std::map<std::string, std::string> values_;
-};
 
 /// The files that an extract takes one at a time, and the folders that they go to. What has been taken is the run's to
 /// remember. A file's *origin* is the path at which it matched, wherever it lies now. Thread-safe.
@@ -44,15 +26,18 @@ class FileSet {
     std::optional<After> after;
     config::Text move_to;
     config::Text set_aside;
-    Milliseconds settle{500};
 
     static void describe(config::Fields<Settings>& fields);
   };
 
   FileSet(config::Section& section, std::shared_ptr<const Transport> transport, PathSetting path, Settings settings,
-          FileDecoder decoder);
+          Proof proof, FileDecoder decoder);
+
+  /// The same files, as `Transport::heeding` reaches them.
+  [[nodiscard]] FileSet heeding(const std::stop_token& stop) const;
 
   [[nodiscard]] const Transport& transport() const { return *transport_; }
+  [[nodiscard]] const Proof& proof() const { return proof_; }
   [[nodiscard]] const FileDecoder& decoder() const { return decoder_; }
   [[nodiscard]] PathPattern pattern() const { return path_.resolve(); }
   [[nodiscard]] After after() const;
@@ -69,6 +54,11 @@ class FileSet {
   [[nodiscard]] Milliseconds watch(std::span<const FileEntry> files) const;
   /// Whether it is still as described, and nobody is known to be writing it.
   [[nodiscard]] bool is_at_rest(const FileEntry& file) const;
+  /// Whether it does not match a checksum that came before it, so that its upload may only have stalled.
+  [[nodiscard]] bool may_be_unfinished(const FileEntry& file) const;
+
+  /// Once a file has been moved or deleted, does the same with its own marker and checksum.
+  void put_away_side_files(const std::string& origin) const;
 
   /// Paths that are free, for a file that is done with and for one that is set aside.
   [[nodiscard]] std::string path_when_moved(const std::string& origin) const;
@@ -84,11 +74,9 @@ class FileSet {
   Settings settings_;
   PathSetting move_to_;
   PathSetting set_aside_;
+  Proof proof_;
   FileDecoder decoder_;
-
-  mutable std::mutex mutex_;
-  /// By path and stamp.
-  mutable std::map<std::pair<std::string, std::string>, Stopwatch> watched_;
+  std::shared_ptr<Watch> watch_ = std::make_shared<Watch>();
 };
 
 }  // namespace sluice::connectors
