@@ -17,6 +17,7 @@
 #include "base/limits.h"
 #include "base/random.h"
 #include "connectors/files/local_facts.h"
+#include "formats/on_disk.h"
 
 namespace sluice::connectors {
 namespace {
@@ -74,7 +75,7 @@ int rename_unless_taken(const fs::path& from, const fs::path& to) {
   return ::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE);
 }
 
-class LocalReader : public formats::ByteReader {
+class LocalReader : public formats::ByteReader, public formats::OnDisk {
  public:
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
   LocalReader(const fs::path& path, std::string name)
@@ -99,6 +100,7 @@ class LocalReader : public formats::ByteReader {
   }
 
   [[nodiscard]] const std::string& name() const override { return name_; }
+  [[nodiscard]] const File& file() const override { return file_; }
 
  private:
   [[nodiscard]] Status status() const {
