@@ -1,0 +1,1 @@
+sluice_library(ldap USES connectors expr formats net PACKAGES icu-uc)

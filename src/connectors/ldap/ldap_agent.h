@@ -1,0 +1,9 @@
+#pragma once
+
+#include "connectors/agent.h"
+
+namespace sluice::connectors {
+
+AgentType ldap_type();
+
+}  // namespace sluice::connectors
