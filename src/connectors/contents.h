@@ -8,7 +8,8 @@ namespace sluice::connectors {
 /// two are equal exactly if the destination takes them for the same.
 class Contents : public Source {
  public:
-  /// Records as they would be read back after being loaded. Thread-safe.
+  /// Records as they would be read back after being loaded. It is given every record that is expected before the
+  /// first `next`. Thread-safe.
   [[nodiscard]] virtual Batch as_held(const Batch& loaded) const = 0;
 
   /// Whether keys that differ only in the letter case of this column name one record.
