@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import connections
+import directory
 import holds
 import reactions
 import transforms
@@ -83,6 +84,7 @@ COMPARISONS: dict[str, Callable[[Setup], Iterator[Row]]] = {
     "steps": partial(transforms.compare, transforms.STEPS),
     "formats": partial(transforms.compare, transforms.FORMATS),
     "http": connections.busy,
+    "ldap": directory.adds,
     "fleet-drain": Drain("", times=2, enqueue_row=True),
     "fleet-inbox": Drain(" from the inbox", times=2, inbox=True),
     "fleet-unique": Drain(" with unique keys", times=2, enqueue_row=True, unique=True),
