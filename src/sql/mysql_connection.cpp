@@ -73,7 +73,7 @@ class MysqlConnection final : public Connection {
 
  private:
   std::string_view text_to_send(std::string_view statement, Params params, std::string& storage) {
-    if (!params.empty()) statement = storage = with_mysql_literals(statement, params);
+    if (!params.empty()) statement = storage = with_literals(Dialect::mysql, statement, params);
     check_size(statement.size());
     return statement;
   }

@@ -12,6 +12,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "sql/scan.h"
 
 namespace sluice::sql {
 namespace {
@@ -142,7 +143,9 @@ std::vector<std::string> MysqlLink::first_row(std::string_view statement) {
 }
 
 void MysqlLink::raise(const ::sql::SQLException& error) {
-  raise(cause_of(error.getErrorCode(), error.getSQLState()), error.what());
+  const bool is_raised = error.getErrorCode() == 1644 || error.getSQLState().starts_with("45");
+  raise(cause_of(error.getErrorCode(), error.getSQLState()),
+        std::string(is_raised ? raised_opening : "") + error.what());
 }
 
 void MysqlLink::raise(Cause cause, std::string_view message) {

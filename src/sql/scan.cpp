@@ -1,6 +1,7 @@
 #include "sql/scan.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "base/ascii.h"
 #include "base/text.h"
@@ -39,7 +40,46 @@ bool starts_line_comment(std::string_view text, bool is_mysql) {
   return !is_mysql || text.size() == 2 || static_cast<unsigned char>(text[2]) <= ' ';
 }
 
-Token first_token(std::string_view text, bool is_mysql) {
+/// PostgreSQL's comments nest.
+size_t nested_comment_size(std::string_view text) {
+  std::string_view rest = text.substr(2);
+  for (size_t depth = 1; depth > 0 && !rest.empty();) {
+    if (take(rest, "/*")) {
+      ++depth;
+    } else if (take(rest, "*/")) {
+      --depth;
+    } else {
+      rest.remove_prefix(1);
+    }
+  }
+  return text.size() - rest.size();
+}
+
+/// The `$$` or `$tag$` with which `text` starts, or "".
+std::string_view dollar_quote(std::string_view text) {
+  if (text[0] != '$' || text.size() < 2 || is_digit(text[1])) return {};
+  size_t end = 1;
+  while (end < text.size() && text[end] != '$' && is_word_byte(text[end])) ++end;
+  return end < text.size() && text[end] == '$' ? text.substr(0, end + 1) : "";
+}
+
+/// Those that PostgreSQL reads in a way of its own.
+std::optional<Token> postgres_token(std::string_view text) {
+  const auto token = [&](Kind kind, size_t size) { return Token{kind, text.substr(0, size)}; };
+  if (text.starts_with("E'") || text.starts_with("e'"))
+    return token(Kind::string, 1 + quoted_size(text.substr(1), true));
+  if (const std::string_view quote = dollar_quote(text); !quote.empty()) {
+    return token(Kind::string, size_through(text, quote, quote.size()));
+  }
+  if (text.starts_with("/*")) return token(Kind::comment, nested_comment_size(text));
+  if (text.starts_with("--")) return token(Kind::comment, text.find_first_of("\r\n"));
+  if (text[0] == '[' || text[0] == '`') return token(Kind::mark, 1);
+  return {};
+}
+
+Token first_token(std::string_view text, Dialect dialect) {
+  if (const auto own = dialect == Dialect::postgres ? postgres_token(text) : std::nullopt) return *own;
+  const bool is_mysql = dialect == Dialect::mysql;
   const auto token = [&](Kind kind, size_t size) { return Token{kind, text.substr(0, size)}; };
   const char first = text[0];
   if (is_digit(first) || (first == '.' && text.size() > 1 && is_digit(text[1]))) {
@@ -77,7 +117,7 @@ bool is_word_byte(char byte) {
 bool Token::is_blank() const { return kind == Kind::comment || trim(text).empty(); }
 
 Token take_token(Dialect dialect, std::string_view& statement) {
-  const Token token = first_token(statement, dialect == Dialect::mysql);
+  const Token token = first_token(statement, dialect);
   statement.remove_prefix(token.text.size());
   return token;
 }
@@ -116,7 +156,8 @@ std::string without_values(Dialect dialect, std::string_view statement) {
 
 SqlError without_statement(const SqlError& error) {
   const std::string_view message = error.what();
-  const size_t end = error.cause() == SqlError::Cause::other ? message.find(" near '") : std::string_view::npos;
+  const size_t quotation = std::min(message.find(" near '"), message.find(" at or near \""));
+  const size_t end = error.cause() == SqlError::Cause::other ? quotation : std::string_view::npos;
   return {error.cause(), std::string(message.substr(0, end))};
 }
 

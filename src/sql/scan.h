@@ -36,7 +36,10 @@ Token take_token(Dialect dialect, std::string_view& statement);
 /// `statement` as one short line, with a `?` for each literal and without its comments.
 std::string without_values(Dialect dialect, std::string_view statement);
 
-/// MySQL quotes the statement, values and all, when it cannot parse it.
+/// Precedes an error in a user's own words, which may quote a record in any way. Notifications leave out what follows.
+constexpr std::string_view raised_opening = "a trigger or procedure answered: ";
+
+/// A server quotes the statement, values and all, when it cannot parse it.
 SqlError without_statement(const SqlError& error);
 
 }  // namespace sluice::sql

@@ -6,6 +6,7 @@
 
 #include "base/ascii.h"
 #include "base/text.h"
+#include "sql/quote.h"
 #include "sql/scan.h"
 
 namespace sluice::connectors::tables {
@@ -28,6 +29,25 @@ std::string mysql_literal(const Argument& argument) {
   std::string literal = "_utf8mb4 0x";
   for (const unsigned char byte : argument.text) literal += fmt::format("{:02X}", byte);
   return literal;
+}
+
+std::string postgres_literal(const Argument& argument) {
+  const sql::Param param = param_of(argument);
+  if (argument.type == Argument::Type::boolean) return argument.text;
+  if (argument.type == Argument::Type::number) return "(" + argument.text + ")";
+  std::string literal;
+  sql::append_postgres_literal(literal, param);
+  return literal;
+}
+
+/// Whether `token` is a place for a value that has no name. To PostgreSQL, a `?` after an operand is an operator.
+bool is_placeholder(sql::Dialect dialect, const sql::Token& token, std::string_view previous, std::string_view rest) {
+  if (dialect != sql::Dialect::postgres) return token.text == "?";
+  if (token.kind == sql::Token::Kind::word) return token.text.starts_with('$');
+  const auto is_mark = [](std::string_view text, std::string_view marks) {
+    return text.size() == 1 && marks.find(text) != std::string_view::npos;
+  };
+  return token.text == "?" && is_mark(previous, "=(,<>") && !is_mark(rest.substr(0, 1), "|-");
 }
 
 /// Takes the name that follows a colon from `rest`, if there is one.
@@ -57,18 +77,31 @@ sql::Param param_of(const Argument& argument) {
 
 std::string replace_parameters(sql::Dialect dialect, std::string_view text,
                                const std::function<std::string(const std::string& name)>& replace) {
+  const bool is_postgres = dialect == sql::Dialect::postgres;
   std::string replaced;
-  bool follows_word = false;
+  sql::Token last;
+  std::string_view last_visible;
+  int brackets = 0;
   while (!text.empty()) {
     if (take(text, "::")) {
       replaced += "::";
       continue;
     }
     const sql::Token token = sql::take_token(dialect, text);
-    if (token.text == "?") fail("the SQL has a ? that stands for no value. Write a parameter as :name");
-    const std::string name = token.text == ":" ? take_name(dialect, text) : "";
-    replaced += name.empty() ? std::string(token.text) : (follows_word ? " " : "") + replace(name);
-    follows_word = token.kind == sql::Token::Kind::word;
+    if (is_placeholder(dialect, token, last_visible, text)) {
+      fail("the SQL has a {} that stands for no value. Write a parameter as :name", token.text);
+    }
+    const bool follows_word = last.kind == sql::Token::Kind::word;
+    // As in marks[1:n].
+    const bool is_slice = is_postgres && brackets > 0 && (follows_word || last.kind == sql::Token::Kind::number);
+    if (const std::string name = token.text == ":" && !is_slice ? take_name(dialect, text) : ""; !name.empty()) {
+      replaced += (follows_word ? " " : "") + replace(name) + (text.starts_with('?') ? " " : "");
+    } else {
+      replaced += token.text == "?" ? "??" : token.text;
+    }
+    brackets += static_cast<int>(token.text == "[") - static_cast<int>(token.text == "]");
+    last = token;
+    if (!token.is_blank()) last_visible = token.text;
   }
   return replaced;
 }
@@ -78,6 +111,7 @@ BoundQuery bind_arguments(sql::Dialect dialect, std::string_view query, const Ar
   bound.text = replace_parameters(dialect, query, [&](const std::string& name) -> std::string {
     const Argument& argument = argument_named(name, arguments);
     if (dialect == sql::Dialect::mysql) return mysql_literal(argument) + " ";
+    if (dialect == sql::Dialect::postgres) return postgres_literal(argument) + " ";
     bound.params.push_back(param_of(argument));
     return "?";
   });

@@ -14,14 +14,14 @@ namespace sluice::connectors::tables {
 /// A user's query in which each `:name` has become a value.
 struct BoundQuery {
   std::string text;
-  /// They view the arguments. MySQL has none, as its values are in the text.
+  /// They view the arguments. Only SQLite has any; for a server, the values are in the text.
   std::vector<sql::Param> params;
 };
 
 /// Throws, with a suggestion, if a name is unknown.
 BoundQuery bind_arguments(sql::Dialect dialect, std::string_view query, const Arguments& arguments);
 
-/// `text` with what `replace` gives in place of each `:name`. Throws if it has a `?`.
+/// `text` with what `replace` gives in place of each `:name`. Throws if it has a place for a value without a name.
 std::string replace_parameters(sql::Dialect dialect, std::string_view text,
                                const std::function<std::string(const std::string& name)>& replace);
 

@@ -18,6 +18,11 @@ size_t significant_digits(std::string_view decimal) {
   return std::ranges::count_if(decimal, is_digit);
 }
 
+/// PostgreSQL takes no number for a boolean.
+sql::Param truth_param(sql::Dialect dialect, std::string_view truth) {
+  return dialect == sql::Dialect::postgres ? sql::Param(truth) : sql::Param(truth == "true");
+}
+
 /// SQLite has no exact decimal, so one that a double would alter goes as text.
 sql::Param number_param(sql::Dialect dialect, std::string_view number, Type type) {
   if (const auto integer = parse_integer(number)) return *integer;
@@ -67,7 +72,7 @@ std::vector<BoundQuery> BoundScript::fill(const Batch& batch, size_t row) const 
     query.params.reserve(values_[index].size());
     for (const Slot& slot : values_[index]) {
       query.params.push_back(slot.column ? param(batch.at(row, *slot.column), schema_[*slot.column].type)
-                                         : param_of(slot.constant));
+                                         : param(slot.constant));
     }
   }
   return filled;
@@ -85,12 +90,16 @@ std::string BoundScript::quoted(const NamePattern& name, const Batch& batch, siz
   return sql::quote_name(dialect_, text);
 }
 
+sql::Param BoundScript::param(const Argument& argument) const {
+  return argument.type == Argument::Type::boolean ? truth_param(dialect_, argument.text) : param_of(argument);
+}
+
 sql::Param BoundScript::param(Value value, Type type) const {
   std::string_view text = value.view();
   switch (value.kind) {
     case Kind::null: return nullptr;
     case Kind::number: return number_param(dialect_, text, type);
-    case Kind::boolean: return text == "true";
+    case Kind::boolean: return truth_param(dialect_, text);
     case Kind::binary: return sql::Param::blob(text);
     default:
       // MySQL does not read the Z, and its session is in UTC.

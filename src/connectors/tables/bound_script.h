@@ -35,6 +35,7 @@ class BoundScript {
 
   [[nodiscard]] Slot find(const std::string& name, const Arguments& constants) const;
   [[nodiscard]] std::string quoted(const NamePattern& name, const Batch& batch, size_t row) const;
+  [[nodiscard]] sql::Param param(const Argument& argument) const;
   [[nodiscard]] sql::Param param(Value value, Type type) const;
 
   sql::Dialect dialect_;

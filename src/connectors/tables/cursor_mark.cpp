@@ -56,7 +56,7 @@ void take_rising(store::Decoder& decoder, std::vector<Number>& numbers) {
 std::optional<Position> Position::of(Value value) {
   constexpr size_t date_size = 10;
   const std::string_view text = value.view();
-  if (text.empty() || text.starts_with("0000-00-00")) return Position{};
+  if (text.empty() || text.starts_with("0000-00-00") || text == "infinity" || text == "-infinity") return Position{};
   if (value.kind == Kind::number) {
     const auto number = parse_integer(text);
     return number ? std::optional(Position{*number, integer}) : std::nullopt;

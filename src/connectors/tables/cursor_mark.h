@@ -16,7 +16,7 @@ struct Position {
   /// These are bits, so that a mark can hold all that it has met.
   enum Form : uint8_t { integer = 1, day = 2, wall_time = 4, instant = 8 };
 
-  /// That of NULL, empty text and a zero date. No cursor ever passes it.
+  /// That of NULL, empty text, a zero date and an infinite one. No cursor ever passes it.
   static constexpr int64_t nowhere = std::numeric_limits<int64_t>::max();
 
   /// An integer itself, or microseconds since 1970. A time that names no zone is counted as if it were in UTC.

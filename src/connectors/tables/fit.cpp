@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "connectors/tables/moment.h"
 #include "formats/unicode.h"
+#include "record/number_text.h"
 
 namespace sluice::connectors::tables {
 namespace {
@@ -59,6 +60,15 @@ std::optional<double> infinity_in(Value value) {
   return is_negative ? -HUGE_VAL : HUGE_VAL;
 }
 
+/// As PostgreSQL spells it, if `Number` has no room for it.
+std::optional<Param> odd_number(Value value, const TableColumn& column) {
+  const std::string_view text = value.view();
+  if (text == "NaN" || text == "Infinity" || text == "-Infinity") return Param(text);
+  if (column.family == Family::decimal) return {};
+  if (const auto infinite = infinity_in(value)) return Param(*infinite < 0 ? "-Infinity" : "Infinity");
+  return text == "-0" || text == "-0.0" ? std::optional(Param::floating(-0.0)) : std::nullopt;
+}
+
 bool survives_in_64_bits(std::string_view digits) {
   if (is_spelt_whole(digits)) return parse_integer(digits) || parse_unsigned(digits);
   const auto number = Number::parse(digits);
@@ -80,11 +90,13 @@ std::optional<Param> Fitter::fit(Value value) {
   }
   if (value.kind == Kind::binary && formats::find_invalid_utf8(value.view())) return refuse("is not text");
   switch (column_.family) {
-    case Family::text:
-    case Family::parsed: return fit_text();
+    case Family::text: return fit_text();
+    case Family::boolean: return fit_boolean();
+    case Family::parsed: return fit_parsed();
+    case Family::array: return fit_array();
     case Family::choice:
     case Family::choices: return fit_members();
-    case Family::json: return fit_json();
+    case Family::json: return column_.has_extremes ? fit_text() : fit_json();
     case Family::date:
     case Family::datetime:
     case Family::time: return fit_moment();
@@ -101,6 +113,7 @@ Fitter::Fitted Fitter::fit_null() {
 
 Fitter::Fitted Fitter::fit_text() {
   const std::string_view text = value_.view();
+  if (column_.has_extremes && text.find('\0') != std::string_view::npos) return refuse("holds a NUL character");
   if (text.size() > column_.most_characters &&
       static_cast<uint64_t>(count_characters(text)) > column_.most_characters) {
     return refuse("is too long");
@@ -154,16 +167,16 @@ Fitter::Fitted Fitter::fit_json() {
 Fitter::Fitted Fitter::fit_moment() {
   const bool is_time = column_.family == Family::time;
   const auto moment = is_time ? Moment::parse_time(value_.view()) : Moment::parse(value_.view());
+  if (!moment && !is_time && column_.has_extremes) return fit_far_moment();
   if (!moment) {
-    return refuse(is_time ? "is not a time like 14:05:00"
-                          : "is not a date like 2027-01-31. If it is one, declare the column under `types`");
+    return refuse(is_time ? "is not a time like 14:05:00" : not_a_date);
   }
   if (column_.family == Family::date) {
     if (moment->time != "00:00:00" || !moment->fraction.empty()) return refuse("would lose its time of day");
     return spelt_as(moment->date, keep(moment->date));
   }
   if (moment->fraction.size() > column_.places) return refuse("would lose decimals of its second");
-  const std::string_view stored = keep(moment->text(column_.places));
+  const std::string_view stored = keep(moment->text(column_.shows_places ? column_.places : moment->fraction.size()));
   return spelt_as(stored, stored);
 }
 
@@ -173,6 +186,7 @@ Fitter::Fitted Fitter::fit_number() {
   if (const auto plain = is_whole ? plain_integer(digits) : std::nullopt; plain && is_in_range(column_, *plain)) {
     return Param(*plain);
   }
+  if (const auto odd = column_.has_extremes && !is_whole ? odd_number(value_, column_) : std::nullopt) return *odd;
   const auto number = Number::parse(digits);
   if (!number)
     return refuse("is not a number. If it stands for one, as \"yes\" or \"1,5\" may, declare the column under `types`");
@@ -181,9 +195,17 @@ Fitter::Fitted Fitter::fit_number() {
   if (number->whole_digits() > column_.whole_digits || (number->is_negative() && column_.lowest == 0)) {
     return refuse("is out of range");
   }
-  if (column_.family != Family::decimal) return fit_real(*number);
-  const std::string_view stored = keep(number->plain(column_.places));
-  return spelt_as(stored, Param::decimal(stored));
+  return column_.family == Family::decimal ? fit_decimal(*number) : fit_real(*number);
+}
+
+Fitter::Fitted Fitter::fit_decimal(const Number& number) {
+  const std::string_view stored = keep(number.plain(column_.shows_places ? column_.places : 0));
+  if (column_.rounded_digits > 0 && stored != "0" && !stored.ends_with(std::string(column_.rounded_digits, '0'))) {
+    return refuse("would be rounded");
+  }
+  // Such a column keeps 1.50 as it is given, though it is the same key as 1.5.
+  const bool keeps_scale = !column_.shows_places && is_plain_decimal(value_.view());
+  return spelt_as(stored, Param::decimal(keeps_scale ? value_.view() : stored));
 }
 
 Fitter::Fitted Fitter::fit_whole(const Number& number) {
@@ -242,6 +264,7 @@ Fitter::Fitted Fitter::spelt_as(std::string_view stored, Param fitted) {
 
 Fitter::Fitted Fitter::refuse(std::string_view fault) {
   constexpr size_t most_type_bytes = 60;
+  fault_ = fault;
   reason_ =
       fmt::format("column {} is {}, and {} {}", quoted_value(column_.name), printable(column_.type, most_type_bytes),
                   value_.kind == Kind::binary ? "the binary value" : quoted_value(value_.view()), fault);

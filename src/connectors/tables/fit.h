@@ -26,13 +26,21 @@ class Fitter {
  private:
   using Fitted = std::optional<sql::Param>;
 
+  static constexpr std::string_view not_a_date =
+      "is not a date like 2027-01-31. If it is one, declare the column under `types`";
+
   Fitted fit_null();
   Fitted fit_text();
   Fitted fit_binary();
   Fitted fit_members();
+  Fitted fit_boolean();
+  Fitted fit_parsed();
+  Fitted fit_array();
   Fitted fit_json();
   Fitted fit_moment();
+  Fitted fit_far_moment();
   Fitted fit_number();
+  Fitted fit_decimal(const Number& number);
   Fitted fit_whole(const Number& number);
   Fitted fit_real(const Number& number);
   Fitted fit_numeric();
@@ -49,6 +57,8 @@ class Fitter {
   Arena& arena_;
   Value value_ = Value::null();
   std::string reason_;
+  /// The end of `reason_`.
+  std::string_view fault_;
 };
 
 }  // namespace sluice::connectors::tables

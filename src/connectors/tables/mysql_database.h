@@ -1,7 +1,7 @@
 #pragma once
 
 #include "connectors/tables/database.h"
-#include "sql/connect.h"
+#include "connectors/tables/server_waits.h"
 
 namespace sluice::connectors::tables {
 
@@ -9,12 +9,14 @@ class MysqlDatabase final : public Database {
  public:
   struct Settings {
     config::SecretText url;
+    Milliseconds timeout{};
 
     static void describe(config::Fields<Settings>& fields) {
       fields.required(
           "url", &Settings::url,
           "`mysql://user:password@host:3306/database`, usually given as `${NAME}`. TLS is verified unless "
           "the host is this machine; `?tls=off|required|verify`, `ca=PATH` and `socket=PATH` say otherwise.");
+      fields.optional("timeout", &Settings::timeout, ServerWaits::help);
     }
   };
 
@@ -37,6 +39,7 @@ class MysqlDatabase final : public Database {
   [[nodiscard]] sql::MysqlUrl url() const;
 
   Settings settings_;
+  ServerWaits waits_{settings_.timeout};
   std::string folder_;
 };
 

@@ -174,16 +174,7 @@ std::optional<TableShape> describe_mysql_table(sql::Connection& connection, cons
 void ensure_mysql_ledger(sql::Connection& connection, const std::string& database) {
   const MysqlName name{database, ledger_name};
   if (check_engine(connection, name)) return;
-  const std::string statement = ledger_definition(sql::Dialect::mysql, name.quoted());
-  try {
-    connection.execute(statement);
-  } catch (const sql::SqlError& error) {
-    if (error.cause() != sql::SqlError::Cause::other) throw;
-    fail(
-        "a load that appends needs the table {}, and cannot make it. {}. Run this, then grant SELECT, INSERT and "
-        "DELETE on it: {}",
-        name.quoted(), error.what(), statement);
-  }
+  create_ledger(connection, name.quoted(), [&](const std::string& statement) { connection.execute(statement); });
 }
 
 void create_mysql_table(sql::Connection& connection, const MysqlName& name, const Schema& schema,

@@ -8,18 +8,13 @@
 #include "base/text.h"
 #include "connectors/tables/bound_query.h"
 #include "connectors/tables/mysql_types.h"
+#include "connectors/tables/narrowing.h"
 #include "connectors/tables/row_source.h"
-#include "connectors/tables/wall_clock.h"
 #include "sql/quote.h"
 #include "store/database.h"
 
 namespace sluice::connectors::tables {
 namespace {
-
-template <Kind kind>
-Value decode_as(const sql::Param& sent, std::string& /*scratch*/) {
-  return Value::of(kind, sent.bytes);
-}
 
 // JSON allows none of the zeros that ZEROFILL and YEAR put in front.
 Value decode_number(const sql::Param& sent, std::string& /*scratch*/) {
@@ -38,11 +33,6 @@ Value decode_float(const sql::Param& sent, std::string& scratch) {
 Value decode_instant(const sql::Param& sent, std::string& scratch) {
   const bool is_zero = sent.bytes.starts_with("0000");
   return Value::of(Kind::text, is_zero ? sent.bytes : scratch.assign(sent.bytes).append("Z"));
-}
-
-// A scalar stays JSON text, which keeps "1" apart from 1, and null from NULL.
-Value decode_json(const sql::Param& sent, std::string& /*scratch*/) {
-  return Value::of(sent.bytes.starts_with('{') || sent.bytes.starts_with('[') ? Kind::json : Kind::text, sent.bytes);
 }
 
 Decode decoder_for(const TableColumn& column) {
@@ -84,16 +74,12 @@ std::unique_ptr<Source> stream(std::unique_ptr<sql::Connection> connection, cons
   std::vector<SourceColumn> decoded;
   for (const TableColumn& column : columns) decoded.push_back({mysql_source_column(column), decoder_for(column)});
   auto rows = connection->query(statement);
-  if (rows->columns().size() != columns.size()) fail("the columns of {} changed as it was opened", subject);
   return stream_source(std::move(connection), std::move(rows), std::move(decoded), std::move(subject));
 }
 
-std::string as_table(std::string_view query) { return fmt::format("({}\n) AS extracted", query); }
-
-/// Only a SELECT can stand in FROM, and not one with INTO OUTFILE, so this also refuses whatever could write.
 std::vector<TableColumn> columns_of_query(sql::Connection& connection, std::string_view query) {
   std::vector<TableColumn> columns;
-  for (sql::ResultColumn& column : connection.query("SELECT * FROM " + as_table(query) + " LIMIT 0")->columns()) {
+  for (sql::ResultColumn& column : result_columns(connection, query)) {
     columns.push_back(mysql_column(std::move(column.name), std::move(column.type), ""));
   }
   return columns;
@@ -108,38 +94,6 @@ std::string keeping_order(sql::Connection& connection, std::string_view query) {
   } catch (const sql::SqlError&) {
     return std::string(query);
   }
-}
-
-const TableColumn& cursor_column(const TableShape& shape, const Slice& slice) {
-  const TableColumn& column = *within("`cursor`", [&] { return &shape.column(slice.column); });
-  const bool is_number = column.family == Family::integer || column.family == Family::decimal;
-  if (!is_number && !column.holds_dates()) {
-    fail("cursor {} is of type {}. It must be a DATE, DATETIME, TIMESTAMP or whole number", quoted_value(column.name),
-         column.type);
-  }
-  if (slice.start && slice.is_time == is_number) {
-    fail("cursor {} is of type {}, which its checkpoint is not. See `sluice cursor reset`", quoted_value(column.name),
-         column.type);
-  }
-  return column;
-}
-
-Argument bound_of(const TableColumn& column, const Slice& slice) {
-  if (column.holds_dates()) {
-    return {.text = slice.start ? second_text(slice.time_before()) : std::string(first_real_time(column))};
-  }
-  return slice.start ? slice.number_before() : Slice::lowest_number();
-}
-
-/// What follows FROM, to read a slice through its column's index.
-std::string narrowing(const TableShape& shape, const Slice& slice) {
-  if (slice.column.empty()) return {};
-  const TableColumn& column = cursor_column(shape, slice);
-  if (!slice.start) return {};
-  const std::string name = sql::quote_name(sql::Dialect::mysql, column.name);
-  const std::string zero = column.holds_dates() ? fmt::format(" OR {} < '{}'", name, first_real_time(column)) : "";
-  const std::string clause = fmt::format(" WHERE {0} > :bound OR {0} IS NULL{1} ORDER BY {0}", name, zero);
-  return bind_arguments(sql::Dialect::mysql, clause, {{"bound", bound_of(column, slice)}}).text;
 }
 
 Instant start_reading(sql::Connection& connection, const Slice& slice) {
@@ -157,8 +111,8 @@ Extracted open_mysql_source(std::unique_ptr<sql::Connection> connection, const M
   std::erase_if(shape.columns, [](const TableColumn& column) { return column.invisible; });
   if (!slice.column.empty()) shape.unique_indexes = mysql_unique_indexes(*connection, name, shape.columns);
   for (const TableColumn& column : shape.row_key()) extracted.key.push_back(column.name);
-  const std::string statement =
-      fmt::format("SELECT {} FROM {}{}", select_list(shape.columns), name.quoted(), narrowing(shape, slice));
+  const std::string statement = fmt::format("SELECT {} FROM {}{}", select_list(shape.columns), name.quoted(),
+                                            narrowing(sql::Dialect::mysql, shape, slice));
   extracted.source = stream(std::move(connection), statement, shape.columns, std::move(subject));
   return extracted;
 }
@@ -173,17 +127,11 @@ Extracted open_mysql_query(std::unique_ptr<sql::Connection> connection, const Ex
   const auto bind = [&] {
     return bind_arguments(sql::Dialect::mysql, without_terminator(extract.query), arguments).text;
   };
-  // The type of the column is not known yet, and this text passes for a number too.
-  if (slice.is_placed) arguments[cursor_parameter] = {.text = "20000101"};
+  if (slice.is_placed) arguments[cursor_parameter] = trial_bound();
   TableShape shape;
-  try {
-    shape.columns = columns_of_query(*connection, bind());
-  } catch (const sql::SqlError& error) {
-    if (error.cause() != sql::SqlError::Cause::other) throw;
-    fail("`query` must be one valid SELECT, with a name of its own for each column. {}", error.what());
-  }
-  if (slice.is_placed) arguments[cursor_parameter] = bound_of(cursor_column(shape, slice), slice);
-  const std::string clause = slice.is_placed ? "" : narrowing(shape, slice);
+  check_query([&] { shape.columns = columns_of_query(*connection, bind()); });
+  if (slice.is_placed) arguments[cursor_parameter] = cursor_bound(shape, slice);
+  const std::string clause = slice.is_placed ? "" : narrowing(sql::Dialect::mysql, shape, slice);
   std::string statement = bind();
   if (!clause.empty() || std::ranges::any_of(shape.columns, needs_conversion)) {
     const std::string table = as_table(clause.empty() ? keeping_order(*connection, statement) : statement);

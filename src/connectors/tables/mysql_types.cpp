@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "connectors/tables/table.h"
 
 namespace sluice::connectors::tables {
 namespace {
@@ -115,21 +116,6 @@ void set_length(TableColumn& column, unsigned bits) {
   }
 }
 
-Type type_of(Family family) {
-  switch (family) {
-    case Family::binary: return Type::binary;
-    case Family::integer:
-    case Family::year: return Type::integer;
-    case Family::decimal: return Type::decimal;
-    case Family::single_float:
-    case Family::double_float: return Type::real;
-    case Family::date: return Type::date;
-    case Family::datetime: return Type::timestamp;
-    case Family::json: return Type::any;
-    default: return Type::text;
-  }
-}
-
 }  // namespace
 
 std::string_view base_type(std::string_view type) { return type.substr(0, type.find_first_of("( ")); }
@@ -150,6 +136,7 @@ TableColumn mysql_column(std::string name, std::string type, std::string collati
       const auto sizes = sizes_in(column.type);
       column.places = sizes.empty() ? 0 : sizes[0];
       column.in_utc = base_type(column.type) == "timestamp";
+      if (column.in_utc) column.first_real_time = "1970-01-01 00:00:01";
       break;
     }
     default: set_range(column, base.bits);

@@ -20,11 +20,6 @@ std::string_view base_type(std::string_view type);
 /// "latin1" for "latin1_swedish_ci".
 std::string_view charset_of(std::string_view collation);
 
-/// For a column of dates or times: the lowest value that is not a zero date.
-inline std::string_view first_real_time(const TableColumn& column) {
-  return column.in_utc ? "1970-01-01 00:00:01" : "0001-01-01";
-}
-
 /// How such a column appears in an extract.
 Column mysql_source_column(const TableColumn& column);
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "connectors/tables/isolate.h"
 #include "connectors/tables/table.h"
+#include "connectors/tables/undoable.h"
 #include "sql/quote.h"
 #include "store/database.h"
 
@@ -45,9 +46,8 @@ class Purge {
   bool delete_batch(Connection& connection) {
     const auto batch = static_cast<size_t>(settings_.batch);
     if (width_ == 0) {
-      const std::string statement =
-          fmt::format("DELETE FROM {} WHERE {} LIMIT {}", ageing_.quoted_table, narrowed(ageing_.is_old), batch);
-      return transact(connection, [&] { return connection.execute(statement, where_.params); }) == batch;
+      const std::string statement = first_rows_removal(connection.dialect());
+      return transact(connection, [&] { return connection.execute(statement, where_.params); }) >= batch;
     }
     keys_ = next_keys(connection);
     if (keys_.cells.empty()) return false;
@@ -66,6 +66,13 @@ class Purge {
  private:
   [[nodiscard]] std::string narrowed(const std::string& condition) const {
     return where_.text.empty() ? condition : fmt::format("{} AND {}", condition, unindexed(where_.text));
+  }
+
+  [[nodiscard]] std::string first_rows_removal(sql::Dialect dialect) const {
+    const std::string rows = fmt::format("FROM {} WHERE {}", ageing_.quoted_table, narrowed(ageing_.is_old));
+    if (dialect == sql::Dialect::mysql) return fmt::format("DELETE {} LIMIT {}", rows, settings_.batch);
+    // Rows of different partitions share a ctid, so the condition is needed twice.
+    return fmt::format("DELETE {0} AND ctid = ANY (ARRAY(SELECT ctid {0} LIMIT {1}))", rows, settings_.batch);
   }
 
   /// Keeps the planner to the key.
@@ -111,6 +118,7 @@ class Purge {
       for (size_t part = 0; part < width_; ++part) {
         sql::Param& cell = keys.cells.emplace_back(rows->value(part));
         cell.bytes = keys.arena.copy(Kind::binary, cell.bytes).view();
+        if (connection.dialect() != sql::Dialect::mysql) continue;
         // MySQL sends all as text, which it would compare with a number as a double.
         const Family family = ageing_.key[part].family;
         if (family == Family::integer || family == Family::decimal) cell.kind = sql::Param::Kind::decimal;
@@ -129,10 +137,12 @@ class Purge {
       std::vector<sql::Param> params = where_.params;
       std::ranges::copy(std::span(keys_.cells).subspan(first * width_, size * width_), std::back_inserter(params));
       try {
-        deleted += connection.execute(
+        const std::string removal =
             fmt::format("DELETE FROM {} WHERE {} AND ({})", ageing_.quoted_table, narrowed(unindexed(ageing_.is_old)),
-                        join(std::vector(size, one_key), " OR ")),
-            params);
+                        join(std::vector(size, one_key), " OR "));
+        uint64_t count = 0;
+        as_one_statement(connection, [&] { count = connection.execute(removal, params); });
+        deleted += count;
         return true;
       } catch (const sql::SqlError& error) {
         refusal_ = Refusal::from(error).reason;

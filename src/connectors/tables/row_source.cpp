@@ -17,6 +17,7 @@ class RowSource final : public Source {
         columns_(std::move(columns)),
         subject_(std::move(subject)) {
     if (columns_.empty()) fail("{} gives no columns. It must be a SELECT", subject_);
+    if (rows_->columns().size() != columns_.size()) fail("the columns of {} changed as it was opened", subject_);
     for (const SourceColumn& column : columns_) schema_.add(column.column);
   }
 
@@ -66,10 +67,11 @@ class RowSource final : public Source {
     const sql::Param sent = rows_->value(index);
     if (sent.kind == sql::Param::Kind::null) return Value::null();
     try {
-      if (sent.bytes.size() > limits::field_bytes) {
+      const Value value = columns_[index].decode(sent, scratch_);
+      if (value.size > limits::field_bytes) {
         fail("is over the limit of {} MiB for one value", limits::field_bytes / limits::mebibyte);
       }
-      return columns_[index].decode(sent, scratch_);
+      return value;
     } catch (const Error& error) {
       fail("{}: column {} {}", locate(line_), quoted_value(schema_[index].name), error.what());
     }
@@ -96,6 +98,14 @@ class RowSource final : public Source {
 };
 
 }  // namespace
+
+// A scalar stays JSON text, which keeps "1" apart from 1, and null from NULL. So does a document of several lines,
+// which could not be written as it is into one line of JSON.
+Value decode_json(const sql::Param& sent, std::string& /*scratch*/) {
+  const bool is_nested = sent.bytes.starts_with('{') || sent.bytes.starts_with('[');
+  const bool is_one_line = sent.bytes.find_first_of("\r\n") == std::string_view::npos;
+  return Value::of(is_nested && is_one_line ? Kind::json : Kind::text, sent.bytes);
+}
 
 std::unique_ptr<Source> stream_source(std::unique_ptr<sql::Connection> connection, std::unique_ptr<sql::Rows> rows,
                                       std::vector<SourceColumn> columns, std::string subject) {

@@ -14,6 +14,13 @@ namespace sluice::connectors::tables {
 /// "column NAME …".
 using Decode = std::function<Value(const sql::Param& sent, std::string& scratch)>;
 
+template <Kind kind>
+Value decode_as(const sql::Param& sent, std::string& /*scratch*/) {
+  return Value::of(kind, sent.bytes);
+}
+
+Value decode_json(const sql::Param& sent, std::string& scratch);
+
 struct SourceColumn {
   Column column;
   Decode decode;

@@ -1,6 +1,7 @@
 #include "connectors/tables/script.h"
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "base/ascii.h"
@@ -18,10 +19,14 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
   return std::ranges::find(words, word) != words.end();
 }
 
-bool is_dml(std::string_view word) { return is_among(word, {"select", "insert", "update", "delete", "replace"}); }
+bool is_dml(std::string_view word) {
+  return is_among(word, {"select", "insert", "update", "delete", "replace", "merge"});
+}
 
 /// Whether a statement that starts with these words has semicolons of its own.
-bool has_body(Words words) {
+bool has_body(sql::Dialect dialect, Words words) {
+  // Any other body is a string there.
+  if (dialect == sql::Dialect::postgres) return !std::ranges::search(words, std::array{"begin", "atomic"}).empty();
   if (words.size() > 1 && words[0] == "begin") return words[1] == "not";
   const auto kind = std::ranges::find_if(words, [](const std::string& word) {
     return is_among(word, {"trigger", "procedure", "function", "event", "table", "view", "index", "user", "database"});
@@ -29,8 +34,17 @@ bool has_body(Words words) {
   return kind != words.end() && words[0] == "create" && is_among(*kind, {"trigger", "procedure", "function", "event"});
 }
 
-std::string verb_of(Words words) {
+/// Whether PostgreSQL refuses, in a transaction, a statement whose verb it takes there otherwise.
+bool stands_alone(Words words) {
+  return words.size() > 1 && (is_among(words[1], {"database", "tablespace", "system", "subscription"}) ||
+                              std::ranges::find(words, "concurrently") != words.end());
+}
+
+std::string verb_of(sql::Dialect dialect, Words words) {
   if (words.empty()) return {};
+  if (dialect == sql::Dialect::postgres && is_among(words[0], {"create", "drop", "alter"}) && stands_alone(words)) {
+    return words[0] + " " + words[1];
+  }
   // Unlike any other SET, these commit.
   if (words[0] == "set" && words.size() > 1 && is_among(words[1], {"password", "default", "autocommit", "statement"})) {
     return "set " + words[1];
@@ -39,7 +53,11 @@ std::string verb_of(Words words) {
   return main == words.end() ? words[0] : *main;
 }
 
-bool has_tag(std::string_view text) { return text.find("}}", text.find("{{")) != std::string_view::npos; }
+/// An array such as '{{1,2},{3,4}}' has none.
+bool has_tag(std::string_view text) {
+  const size_t end = text.find('}', text.find("{{"));
+  return end != std::string_view::npos && text.substr(end).starts_with("}}");
+}
 
 /// `text` starts with "{{".
 std::string take_tag(std::string_view& text) {
@@ -84,11 +102,12 @@ class StatementReader {
 
   /// It has no texts if there is only white space and comments.
   Statement take() {
-    while (!rest_.empty() && (rest_[0] != ';' || has_body(words_))) take_part();
+    while (!rest_.empty() && (rest_[0] != ';' || has_body(dialect_, words_) || is_in_rule())) take_part();
     sluice::take(rest_, ";");
     if (is_blank_) return {};
-    statement_.verb = verb_of(words_);
-    if (is_among(statement_.verb, {"begin", "start", "commit", "end", "rollback"}) && !has_body(words_)) {
+    statement_.verb = verb_of(dialect_, words_);
+    if (is_among(statement_.verb, {"begin", "start", "commit", "end", "rollback", "abort"}) &&
+        !has_body(dialect_, words_)) {
       fail("Sluice begins and ends the transaction itself. Remove the {} statement", quoted_value(statement_.verb));
     }
     for (std::string& text : statement_.texts) {
@@ -101,6 +120,9 @@ class StatementReader {
   }
 
  private:
+  /// A rule lists its statements in brackets.
+  [[nodiscard]] bool is_in_rule() const { return depth_ > 0 && std::ranges::find(words_, "rule") != words_.end(); }
+
   void take_part() {
     std::string_view after = rest_;
     if (NamePattern name = take_bare_name(after); !name.tags.empty()) {
@@ -141,6 +163,10 @@ class StatementReader {
 bool Statement::can_be_undone(sql::Dialect dialect) const {
   if (is_dml(verb)) return true;
   if (dialect == sql::Dialect::mysql) return is_among(verb, {"set", "do"});
+  if (dialect == sql::Dialect::postgres) {
+    return is_among(verb, {"set", "do", "create", "drop", "alter", "analyze", "truncate", "lock", "refresh", "comment",
+                           "grant", "revoke"});
+  }
   return is_among(verb, {"create", "drop", "alter", "analyze", "reindex"});
 }
 

@@ -6,6 +6,7 @@
 #include "base/ascii.h"
 #include "base/log.h"
 #include "connectors/tables/ledger.h"
+#include "connectors/tables/undoable.h"
 #include "sql/scan.h"
 
 namespace sluice::connectors::tables {
@@ -42,7 +43,8 @@ void execute(Connection& connection, const std::string& verb, const BoundQuery& 
   }
   const uint64_t rows = connection.execute(query.text, query.params);
   if (verb == "delete") affected.deleted += rows;
-  if (verb == "update" || verb == "insert" || verb == "replace" || verb == "call") affected.updated += rows;
+  if (verb == "update" || verb == "insert" || verb == "replace" || verb == "merge" || verb == "call")
+    affected.updated += rows;
 }
 
 class ScriptSink final : public Sink {
@@ -76,7 +78,7 @@ class ScriptSink final : public Sink {
   std::string seal() override {
     if (ticket_.empty()) return {};
     try {
-      session_->use([&](Connection& connection) { enter_in_ledger(connection, request_.delivery); });
+      session_->use([&](Connection& connection) { enter_in_ledger(connection, ticket_); });
     } catch (const sql::SqlError& error) {
       // An account may read the ledger and not write it. Only MySQL is sure to keep the transaction after that.
       if (error.cause() != Cause::other || script_.dialect() != sql::Dialect::mysql) throw;
@@ -92,7 +94,7 @@ class ScriptSink final : public Sink {
       request_.check_lease();
       connection.commit();
       report();
-      if (!ticket_.empty() && has_turn_to_purge(request_.delivery)) try_to_purge_ledger(connection);
+      if (!ticket_.empty() && has_turn_to_purge(request_.delivery)) try_to_purge_ledger(connection, ticket_);
     });
   }
 
@@ -113,7 +115,7 @@ class ScriptSink final : public Sink {
     std::string fault;
     if (has_savepoint) connection.execute("SAVEPOINT sluice_record");
     try {
-      run(connection, order);
+      is_atomic_ ? with_constraints_checked(connection, [&] { run(connection, order); }) : run(connection, order);
     } catch (const sql::SqlError& error) {
       const bool has_values = !std::ranges::all_of(order.queries, &std::vector<sql::Param>::empty, &BoundQuery::params);
       fault = has_values ? sql::without_statement(error).what() : error.what();
@@ -163,7 +165,9 @@ class ScriptSink final : public Sink {
 
   /// Gives neighbouring statements one transaction, as far as they allow. Returns whether one is open now.
   bool set_transaction(Connection& connection, bool is_open, const Statement& next) {
-    const bool wants_one = next.can_be_undone(connection.dialect()) || next.verb == "call";
+    // PostgreSQL lets a procedure commit only if it was called outside a transaction.
+    const bool wants_one = next.can_be_undone(connection.dialect()) ||
+                           (next.verb == "call" && connection.dialect() != sql::Dialect::postgres);
     if (is_open && !wants_one) end_transaction(connection);
     if (!is_open) request_.check_lease();
     if (!is_open && wants_one) connection.begin();

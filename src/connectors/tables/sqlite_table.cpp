@@ -111,7 +111,7 @@ class SqliteTable final : public Table {
   std::string seal(const std::string& delivery) override {
     connection_->execute(ledger_definition(dialect(), ledger_name));
     enter_in_ledger(*connection_, delivery);
-    if (has_turn_to_purge(delivery)) purge_ledger(*connection_);
+    if (has_turn_to_purge(delivery)) purge_ledger(*connection_, delivery);
     return delivery;
   }
 

@@ -15,7 +15,25 @@ bool can_be_sent_back(const TableColumn& column) {
 
 }  // namespace
 
+Type type_of(Family family) {
+  switch (family) {
+    case Family::binary: return Type::binary;
+    case Family::integer:
+    case Family::year: return Type::integer;
+    case Family::decimal: return Type::decimal;
+    case Family::single_float:
+    case Family::double_float: return Type::real;
+    case Family::boolean: return Type::boolean;
+    case Family::date: return Type::date;
+    case Family::datetime: return Type::timestamp;
+    case Family::json: return Type::any;
+    default: return Type::text;
+  }
+}
+
 const TableColumn& TableShape::column(const std::string& name) const {
+  const auto exact = std::ranges::find(columns, name, &TableColumn::name);
+  if (exact != columns.end()) return *exact;
   std::vector<std::string> names;
   for (const TableColumn& column : columns) {
     if (fold_name(column.name) == fold_name(name)) return column;

@@ -14,6 +14,9 @@
 
 namespace sluice::connectors::tables {
 
+/// How a server's column appears in an extract.
+Type type_of(Family family);
+
 struct IndexPart {
   std::string column;
   std::string collation;

@@ -3,6 +3,7 @@
 #include "connectors/tables/bound_query.h"
 #include "connectors/tables/cursor_source.h"
 #include "connectors/tables/mysql_database.h"
+#include "connectors/tables/postgres_database.h"
 #include "connectors/tables/purge_load.h"
 #include "connectors/tables/script_load.h"
 #include "connectors/tables/sqlite_database.h"
@@ -135,5 +136,7 @@ AgentType type_for(const char* name, const char* summary) {
 AgentType sqlite_type() { return type_for<tables::SqliteDatabase>("sqlite", "Tables in a SQLite file."); }
 
 AgentType mysql_type() { return type_for<tables::MysqlDatabase>("mysql", "Tables on a MySQL or MariaDB server."); }
+
+AgentType postgres_type() { return type_for<tables::PostgresDatabase>("postgres", "Tables on a PostgreSQL server."); }
 
 }  // namespace sluice::connectors

@@ -7,5 +7,6 @@ namespace sluice::connectors {
 AgentType sqlite_type();
 /// Covers MariaDB.
 AgentType mysql_type();
+AgentType postgres_type();
 
 }  // namespace sluice::connectors

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace sluice::connectors::tables {
@@ -12,6 +14,7 @@ namespace sluice::connectors::tables {
 enum class Family {
   text,
   binary,
+  boolean,
   integer,
   year,
   decimal,
@@ -22,7 +25,8 @@ enum class Family {
   time,
   choice,   ///< One of `members`.
   choices,  ///< Any of `members`, with commas between.
-  json,     ///< Parsed by the server, which keeps numbers in 64 bits.
+  json,     ///< Parsed by the server.
+  array,    ///< PostgreSQL: of `element`.
   parsed,   ///< Any other type that the server reads from text, and refuses if it cannot.
   numeric,  ///< SQLite: turns text that looks like a number into one, and keeps all else.
   untyped,  ///< SQLite: keeps what it is given.
@@ -58,7 +62,23 @@ struct TableColumn {
 
   /// It holds an instant, which it reads and shows in UTC.
   bool in_utc = false;
+  /// For dates and times: the lowest value that is no zero date or other oddity.
+  std::string_view first_real_time = "0001-01-01";
   std::vector<std::string> members;
+
+  /// PostgreSQL: the type without its size. A cast to `type` would cut a value, where this one leaves it to be refused.
+  std::string bare_type;
+  /// PostgreSQL: every database has its type.
+  bool built_in = false;
+  /// PostgreSQL: it is an identity column that no UPDATE may set.
+  bool always_identity = false;
+  /// PostgreSQL: it holds NaN, the infinities and years of any era, and JSON's numbers of any length; but no NUL.
+  bool has_extremes = false;
+  /// It shows all its `places`, and not only those that a value needs.
+  bool shows_places = true;
+  /// How many digits before the point it rounds to zero.
+  size_t rounded_digits = 0;
+  std::shared_ptr<const TableColumn> element;
 
   /// SQLite: it makes a double even of a whole number.
   bool prefers_real = false;

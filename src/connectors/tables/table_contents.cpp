@@ -28,7 +28,7 @@ bool is_blind_to_case(const TableShape& shape, const TableColumn& column) {
   }
   // In Turkish, I and i are two letters.
   const bool is_turkish = collation.find("turkish") != std::string::npos || collation.find("_tr_") != std::string::npos;
-  return collation == "nocase" || (collation.ends_with("_ci") && !is_turkish);
+  return collation == "nocase" || column.type == "citext" || (collation.ends_with("_ci") && !is_turkish);
 }
 
 class TableContents final : public Contents {

@@ -1,4 +1,4 @@
-sluice_test(tables LINKS sluice_tables test_mysql LABELS mysql)
+sluice_test(tables LINKS sluice_tables test_mysql test_postgres LABELS mysql)
 
 # The tests that change the server's global settings run apart, while no other suite uses it.
 set_tests_properties(tables PROPERTIES ENVIRONMENT "GTEST_FILTER=-MysqlServerSettings.*")

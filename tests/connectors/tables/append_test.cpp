@@ -43,8 +43,7 @@ class AnyAppend : public AppendTest, public ::testing::WithParamInterface<sql::D
   AnyAppend() : AppendTest(GetParam()) {}
 };
 
-INSTANTIATE_TEST_SUITE_P(, AnyAppend, ::testing::Values(sql::Dialect::sqlite, sql::Dialect::mysql),
-                         [](const auto& test) { return test.param == sql::Dialect::mysql ? "Mysql" : "Sqlite"; });
+INSTANTIATE_TEST_SUITE_P(, AnyAppend, every_dialect(), dialect_name);
 
 TEST_P(AnyAppend, AcceptedRecordsArriveTogetherAtCommit) {
   const auto sink = start("d-1", ann);
@@ -110,7 +109,7 @@ TEST_P(AnyAppend, OnlyRowsOlderThanThirtyDaysLeaveTheLedger) {
   deliver("old", ann);
   deliver("recent", ann);
   run("UPDATE sluice_ledger SET written_at = written_at - 86400 * CASE delivery WHEN 'old' THEN 31 ELSE 29 END");
-  const auto open_beside = is_mysql() ? start("open", ann) : nullptr;
+  const auto open_beside = is_sqlite() ? nullptr : start("open", ann);
   if (open_beside) open_beside->seal();
   std::string purger = "z";
   for (int i = 0; !tables::has_turn_to_purge(purger); ++i) purger = "z" + std::to_string(i);
@@ -133,12 +132,16 @@ TEST_P(AnyAppend, TraceShowsStatementsWithoutValues) {
   EXPECT_LACKS(traced, "hush");
 }
 
+class ServerAppend : public AnyAppend {};
+
+INSTANTIATE_TEST_SUITE_P(, ServerAppend, ::testing::Values(sql::Dialect::mysql, sql::Dialect::postgres), dialect_name);
+
 class MysqlAppend : public AppendTest {
  protected:
   MysqlAppend() : AppendTest(sql::Dialect::mysql) {}
 };
 
-TEST_F(MysqlAppend, DeliveriesOfOneLoadOverlap) {
+TEST_P(ServerAppend, DeliveriesOfOneLoadOverlap) {
   const auto first = start("d-1", ann);
   first->seal();
   deliver("d-2", {{"2", "Bo"}});
@@ -147,7 +150,7 @@ TEST_F(MysqlAppend, DeliveriesOfOneLoadOverlap) {
   EXPECT_EQ(all().size(), 2);
 }
 
-TEST_F(MysqlAppend, SealedDeliveryOutlastsASlowStore) {
+TEST_P(ServerAppend, SealedDeliveryOutlastsASlowStore) {
   request.lease = 1s;
   const auto sink = start("d-1", ann);
   sink->seal();

@@ -16,14 +16,16 @@ class AnyTable : public DatabaseTest, public ::testing::WithParamInterface<sql::
     run("CREATE TABLE t (id VARCHAR(20) PRIMARY KEY, name VARCHAR(20)" + more + ")");
   }
   void create_case_blind(const std::string& more = "") {
+    if (is_postgres()) {
+      run("CREATE COLLATION nocase (provider = icu, locale = 'und-u-ks-level2', deterministic = false)");
+    }
     const std::string collation = is_mysql() ? "utf8mb4_general_ci" : "NOCASE";
     run("CREATE TABLE t (id VARCHAR(20) COLLATE " + collation + " PRIMARY KEY, name VARCHAR(20)" + more + ")");
   }
   Table all() { return select("SELECT * FROM t ORDER BY 1, 2"); }
 };
 
-INSTANTIATE_TEST_SUITE_P(, AnyTable, ::testing::Values(sql::Dialect::sqlite, sql::Dialect::mysql),
-                         [](const auto& test) { return test.param == sql::Dialect::mysql ? "Mysql" : "Sqlite"; });
+INSTANTIATE_TEST_SUITE_P(, AnyTable, every_dialect(), dialect_name);
 
 TEST_P(AnyTable, ExtractKeepsNullEmptyAndTheWordApart) {
   create();
@@ -58,7 +60,7 @@ TEST_P(AnyTable, QueryCannotWrite) {
 }
 
 TEST_P(AnyTable, ExtractReadsOneSnapshot) {
-  if (!is_mysql()) run("PRAGMA journal_mode = WAL");
+  if (is_sqlite()) run("PRAGMA journal_mode = WAL");
   create();
   Table rows;
   for (int id = 10000; id < 15000; ++id) rows.push_back({std::to_string(id), "old"});
@@ -209,13 +211,13 @@ TEST_P(AnyTable, EmptyTextIsNullOnlyInColumnsThatAreNotText) {
 }
 
 TEST_P(AnyTable, LongIdIsNeverRounded) {
-  for (const std::string type : {"BIGINT", "DOUBLE", "NUMERIC"}) {
+  for (const std::string type : {"BIGINT", "DOUBLE", is_postgres() ? "NUMERIC(19)" : "NUMERIC"}) {
     EXPECT_CONTAINS(stored_as(type, "12345678901234567891"), "column \"name\"");
   }
 }
 
 TEST_P(AnyTable, BooleansBecomeNumbersInNumericColumns) {
-  run("CREATE TABLE t (id INT PRIMARY KEY, a BOOLEAN, b TEXT)");
+  run("CREATE TABLE t (id INT PRIMARY KEY, a SMALLINT, b TEXT)");
   request.layout.schema = Schema({{"id"}, {"a", Type::boolean}, {"b", Type::boolean}});
   EXPECT_EQ(insert({{"1", "true", "true"}, {"2", "false", "false"}}), none);
   EXPECT_EQ(all(), (Table{{"1", "1", "true"}, {"2", "0", "false"}}));
@@ -257,10 +259,11 @@ TEST_P(AnyTable, RefusesASoftDeleteThatCouldNotBeReversed) {
 TEST_P(AnyTable, DescribesItself) {
   const Traits traits = destination("table = 't'\non_delete = 'ignore'")->traits();
   EXPECT_TRUE(traits.table && traits.ignores_deletes && !traits.whole);
-  EXPECT_EQ(traits.atomic, !is_mysql());
+  EXPECT_EQ(traits.atomic, is_sqlite());
   EXPECT_FALSE(destination()->traits().ignores_deletes);
-  EXPECT_CONTAINS(destination()->place(), is_mysql() ? "/" + server->name() + "/t" : "sqlite:a.db/t");
-  EXPECT_CONTAINS(agent()->check(), is_mysql() ? server->name() : "0 tables");
+  const std::string database = is_mysql() ? server->name() : "sluice";
+  EXPECT_CONTAINS(destination()->place(), is_sqlite() ? "sqlite:a.db/t" : "/" + database + "/t");
+  EXPECT_CONTAINS(agent()->check(), is_sqlite() ? "0 tables" : database);
 }
 
 TEST_P(AnyTable, CreatedTableKeepsKeysApartAndValuesExact) {
@@ -274,8 +277,8 @@ TEST_P(AnyTable, CreatedTableKeepsKeysApartAndValuesExact) {
              {"ab ", "1", null, "2027-01-31", null, ""}};
   EXPECT_EQ(insert(rows), none);
   EXPECT_EQ(update(rows), none);
-  for (Row& row : rows) row.emplace_back("0");
-  EXPECT_TRUE(all() == rows);
+  for (Row& row : rows) row.emplace_back(is_postgres() ? "false" : "0");
+  EXPECT_TRUE(test::drain(*extract("query = 'SELECT * FROM t ORDER BY 1'")) == rows);
 }
 
 TEST_P(AnyTable, CreatesATableOf200Columns) {
@@ -306,7 +309,7 @@ TEST_P(AnyTable, AnyTextCanBeANameAndMatchesWhateverItsCase) {
 
 TEST_P(AnyTable, TableCanBeNamedWithItsDatabase) {
   create();
-  settings = "table = '" + (is_mysql() ? server->name() : "main") + ".t'";
+  settings = "table = '" + own_schema() + ".t'";
   insert({{"1", "Ann"}});
   EXPECT_EQ(test::drain(*extract(settings)), (Table{{"1", "Ann"}}));
   EXPECT_EQ(destination(settings)->place(), destination()->place());
@@ -347,7 +350,8 @@ TEST_P(AnyTable, QueryTakesParametersAsTypedValues) {
     return test::drain(*extract("query = '''" + query + "\n'''"));
   };
   EXPECT_EQ(select_with("SELECT id FROM t WHERE name = :who AND day = :day AND :on AND :n < 10 LIMIT:n"), Table{{"1"}});
-  EXPECT_EQ(select_with("SELECT 1-:low AS a, :blank AS b, ':x ?' AS `:y` /* :z */ -- :z ?"),
+  const std::string name = is_postgres() ? "\":y\"" : "`:y`";
+  EXPECT_EQ(select_with("SELECT 1-:low AS a, :blank AS b, ':x ?' AS " + name + " /* :z */ -- :z ?"),
             (Table{{"2.5", "", ":x ?"}}));
   EXPECT_FAILS(select_with("SELECT :whoo"), "test.toml:1");
   EXPECT_FAILS(select_with("SELECT :whoo"), "Did you mean \"who\"");

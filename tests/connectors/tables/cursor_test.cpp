@@ -55,8 +55,7 @@ using Ids = std::vector<int>;
 struct Cursors : CursorTest, ::testing::WithParamInterface<sql::Dialect> {
   Cursors() : CursorTest(GetParam()) {}
 };
-INSTANTIATE_TEST_SUITE_P(, Cursors, ::testing::Values(sql::Dialect::sqlite, sql::Dialect::mysql),
-                         [](const auto& test) { return test.param == sql::Dialect::mysql ? "Mysql" : "Sqlite"; });
+INSTANTIATE_TEST_SUITE_P(, Cursors, every_dialect(), dialect_name);
 
 struct MysqlCursors : CursorTest {
   MysqlCursors() : CursorTest(sql::Dialect::mysql) {}
@@ -82,7 +81,7 @@ TEST_P(Cursors, JobWithAKeyReadsTheOverlapAgain) {
 }
 
 TEST_P(Cursors, RowThatIsCommittedLateArrivesOnce) {
-  const auto slow = is_mysql() ? server->connect() : sql::open_sqlite(folder / "a.db", {});
+  const auto slow = connect();
   add(2, "'2020-01-01 10:05:00'");
   slow->begin();
   slow->execute("INSERT INTO t VALUES (1, '2020-01-01 10:00:00')");
@@ -107,7 +106,7 @@ TEST_P(Cursors, RowsInTheFutureOrWithoutATimeArriveOnceAndHideNothing) {
   EXPECT_EQ(read(), (Ids{1, 2}));
   add(3, "'2020-01-02 10:00:00'");
   add(4, "NULL");
-  add(5, "'0000-00-00 00:00:00'");
+  add(5, is_postgres() ? "'-infinity'" : "'0000-00-00 00:00:00'");
   EXPECT_EQ(read(), (Ids{3, 4, 5}));
   EXPECT_EQ(read(), Ids{});
 }

@@ -1,15 +1,31 @@
 #include "connectors/tables/fixture.h"
 
+#include <array>
+#include <thread>
+
+#include "base/text.h"
 #include "connectors/tables/table_agents.h"
 #include "support/settings.h"
 
 namespace sluice::connectors {
+
+const test::PostgresServer& postgres_server() {
+  static const test::PostgresServer server;
+  return server;
+}
+
+std::string dialect_name(const ::testing::TestParamInfo<sql::Dialect>& test) {
+  return std::array{"Sqlite", "Mysql", "Postgres"}.at(static_cast<size_t>(test.param));
+}
 
 DatabaseTest::DatabaseTest(sql::Dialect dialect) {
   if (dialect == sql::Dialect::mysql) {
     db = server.emplace().connect();
     db->execute("ALTER DATABASE " + server->name() + " CHARACTER SET utf8mb4 COLLATE utf8mb4_general_ci");
     agent_settings = "url = '" + server->url() + "'";
+  } else if (dialect == sql::Dialect::postgres) {
+    db = postgres_server().start_afresh();
+    agent_settings = "url = '" + postgres_server().url() + "'";
   } else {
     db = sql::open_sqlite(folder / "a.db", {.access = sql::SqliteOptions::Access::create});
     agent_settings = "path = 'a.db'";
@@ -18,6 +34,30 @@ DatabaseTest::DatabaseTest(sql::Dialect dialect) {
   request.load = "lms";
   request.layout.key = {0};
   use_columns({"id", "name"});
+}
+
+std::unique_ptr<sql::Connection> DatabaseTest::connect() const {
+  if (is_postgres()) return postgres_server().connect();
+  return is_mysql() ? server->connect() : sql::open_sqlite(folder / "a.db", {});
+}
+
+std::string DatabaseTest::own_schema() const {
+  if (is_postgres()) return "public";
+  return is_mysql() ? server->name() : "main";
+}
+
+void DatabaseTest::run(std::string statement) {
+  if (is_postgres()) {
+    replace_all(statement, " DATETIME", " TIMESTAMP");
+    replace_all(statement, " DOUBLE", " FLOAT8");
+  }
+  db->execute(statement);
+}
+
+void DatabaseTest::wait_until(const std::function<bool()>& holds) {
+  const Stopwatch stopwatch;
+  while (!holds() && stopwatch.elapsed() < std::chrono::seconds(20)) std::this_thread::sleep_for(Milliseconds(20));
+  EXPECT_TRUE(holds());
 }
 
 Table DatabaseTest::select(const std::string& query) {
@@ -34,7 +74,7 @@ Table DatabaseTest::select(const std::string& query) {
 }
 
 std::unique_ptr<Agent> DatabaseTest::agent() const {
-  const AgentType type = is_mysql() ? mysql_type() : sqlite_type();
+  const AgentType type = is_postgres() ? postgres_type() : is_mysql() ? mysql_type() : sqlite_type();
   return test::read_settings(agent_settings, folder.path(), std::cref(type.read));
 }
 
@@ -96,7 +136,8 @@ std::string DatabaseTest::stored_as(const std::string& type, const std::string& 
   };
   std::string inserted = outcome();
   const bool was_refused = select("SELECT id FROM t").empty();
-  run("REPLACE INTO t VALUES (1, NULL)");
+  run("DELETE FROM t");
+  run("INSERT INTO t VALUES (1, NULL)");
   const std::string updated = outcome();
   if (was_refused) {
     EXPECT_EQ(select("SELECT name FROM t"), (Table{{null}})) << "an update took what an insert refused";

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -10,6 +11,7 @@
 #include "connectors/agent.h"
 #include "support/expect.h"
 #include "support/mysql/mysql_database.h"
+#include "support/postgres/postgres_server.h"
 #include "support/records.h"
 #include "support/temp_folder.h"
 
@@ -23,16 +25,33 @@ using Reasons = std::map<uint32_t, std::string>;
 
 constexpr std::nullopt_t null = std::nullopt;
 
+/// It starts when it is first asked for.
+const test::PostgresServer& postgres_server();
+
+std::string dialect_name(const ::testing::TestParamInfo<sql::Dialect>& test);
+
+inline auto every_dialect() {
+  return ::testing::Values(sql::Dialect::sqlite, sql::Dialect::mysql, sql::Dialect::postgres);
+}
+
 /// An empty database, an agent for it, and a load into its table `t` whose key is the first column.
 class DatabaseTest : public ::testing::Test {
  protected:
   explicit DatabaseTest(sql::Dialect dialect);
 
-  [[nodiscard]] bool is_mysql() const { return server.has_value(); }
+  [[nodiscard]] bool is_mysql() const { return db->dialect() == sql::Dialect::mysql; }
+  [[nodiscard]] bool is_postgres() const { return db->dialect() == sql::Dialect::postgres; }
+  [[nodiscard]] bool is_sqlite() const { return db->dialect() == sql::Dialect::sqlite; }
 
-  /// Runs a statement on a session of the test's own.
-  void run(const std::string& statement) { db->execute(statement); }
+  /// Another session.
+  [[nodiscard]] std::unique_ptr<sql::Connection> connect() const;
+  /// What may stand before a table's name.
+  [[nodiscard]] std::string own_schema() const;
+
+  /// Runs a statement on a session of the test's own. DATETIME and DOUBLE are spelt as the dialect needs.
+  void run(std::string statement);
   Table select(const std::string& query);
+  static void wait_until(const std::function<bool()>& holds);
 
   [[nodiscard]] std::unique_ptr<Agent> agent() const;
   [[nodiscard]] std::unique_ptr<Source> extract(const std::string& toml) const;

@@ -1,8 +1,4 @@
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <array>
-#include <csignal>
 #include <future>
 #include <thread>
 
@@ -23,12 +19,6 @@ class Mysql : public DatabaseTest {
   Table sessions(const std::string& condition = "TRUE") {
     return select("SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID() AND " +
                   condition);
-  }
-
-  void wait_until(const std::function<bool()>& holds) {
-    const Stopwatch stopwatch;
-    while (!holds() && stopwatch.elapsed() < 20s) std::this_thread::sleep_for(20ms);
-    EXPECT_TRUE(holds());
   }
 };
 
@@ -278,76 +268,6 @@ TEST_F(Mysql, DeadlockIsRetried) {
   rival->commit();
   EXPECT_EQ(loading.get(), Reasons{});
   EXPECT_EQ(select("SELECT name FROM t WHERE id < 3"), (Table{{"new"}, {"new"}}));
-}
-
-TEST_F(Mysql, PredecessorFrozenBeforeItsCommitChangesNothing) {
-  create();
-  const LoadRequest successor = request;
-  // The predecessor's last check has passed, and the successor does its whole load before the COMMIT that follows.
-  request.check_lease = [&] {
-    EXPECT_EQ(send(*destination()->open(successor), changes(Op::insert, {{"1", "new"}})), Reasons{});
-  };
-  EXPECT_THROW(insert({{"1", "stale"}, {"2", "stale"}}), sql::SqlError);
-  wait_until([&] { return sessions().empty(); });
-  EXPECT_THROW(update({{"1", "stale"}, {"2", "stale"}}), sql::SqlError);
-  EXPECT_EQ(select("SELECT * FROM t"), (Table{{"1", "new"}}));
-}
-
-TEST_F(Mysql, LargeLoadSharesItsRowsWithASecondSessionThatIsFencedToo) {
-  run("CREATE TABLE t (id VARCHAR(9) PRIMARY KEY, name TEXT)");
-  const auto numbered = [](const std::string& prefix) {
-    Table rows;
-    for (int id = 1000; id < 3000; ++id) rows.push_back({prefix + std::to_string(id), "x"});
-    return rows;
-  };
-  const auto sink = open();
-  send(*sink, changes(Op::insert, numbered("a")));
-  Table rows = numbered("b");
-  rows.back()[0] = "B1000";
-  EXPECT_EQ(send(*sink, changes(Op::insert, rows)).size(), 1);
-  EXPECT_EQ(select("SELECT count(*) FROM t"), (Table{{"3999"}}));
-  EXPECT_EQ(sessions().size(), 2);
-
-  const auto successor = open();
-  EXPECT_THROW(send(*sink, changes(Op::insert, numbered("c"))), sql::SqlError);
-  wait_until([&] { return sessions().size() == 1; });
-  EXPECT_EQ(select("SELECT count(*) FROM t"), (Table{{"3999"}}));
-}
-
-TEST_F(Mysql, WorkerWithoutTheLeaseEndsNobodysSession) {
-  create();
-  const auto owner = open();
-  request.check_lease = [] { fail("the lease is lost"); };
-  EXPECT_FAILS(open(), "the lease is lost");
-  EXPECT_EQ(send(*owner, changes(Op::insert, {{"1", "Ann"}})), Reasons{});
-}
-
-TEST_F(Mysql, LoadsOfOneTableTakeTurnsAndABusyRunKeepsItsSession) {
-  create();
-  request.lease = 2s;
-  auto first = open();
-  request.load = "other";
-  auto second = std::async(std::launch::async, [&] { return open(); });
-  EXPECT_EQ(second.wait_for(2500ms), std::future_status::timeout);
-  EXPECT_EQ(send(*first, changes(Op::insert, {{"1", "first"}})), Reasons{});
-  first.reset();
-  EXPECT_EQ(send(*second.get(), changes(Op::insert, {{"1", "second"}})), Reasons{});
-}
-
-TEST_F(Mysql, SessionOfAFrozenProcessEndsWithinItsLease) {
-  create();
-  request.lease = 1s;
-  request.check_lease = [] { raise(SIGSTOP); };
-  const pid_t worker = fork();
-  if (worker == 0) _exit(test::error_of([&] { insert({{"1", "stale"}}); }).starts_with("MySQL") ? 0 : 1);
-  int status = 0;
-  waitpid(worker, &status, WUNTRACED);
-  ASSERT_TRUE(WIFSTOPPED(status));
-  wait_until([&] { return sessions().empty(); });
-  kill(worker, SIGCONT);
-  waitpid(worker, &status, 0);
-  EXPECT_EQ(status, 0);
-  EXPECT_EQ(select("SELECT * FROM t"), Table{});
 }
 
 TEST_F(Mysql, BadUrlIsAConfigErrorThatHidesThePassword) {

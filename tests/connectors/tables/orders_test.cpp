@@ -51,11 +51,14 @@ class OrderTest : public DatabaseTest {
 struct Orders : OrderTest, ::testing::WithParamInterface<sql::Dialect> {
   Orders() : OrderTest(GetParam()) {}
 };
-INSTANTIATE_TEST_SUITE_P(, Orders, ::testing::Values(sql::Dialect::sqlite, sql::Dialect::mysql),
-                         [](const auto& test) { return test.param == sql::Dialect::mysql ? "Mysql" : "Sqlite"; });
+INSTANTIATE_TEST_SUITE_P(, Orders, every_dialect(), dialect_name);
 
 struct MysqlOrders : OrderTest {
   MysqlOrders() : OrderTest(sql::Dialect::mysql) {}
+};
+
+struct PostgresOrders : OrderTest {
+  PostgresOrders() : OrderTest(sql::Dialect::postgres) {}
 };
 
 struct SqliteOrders : OrderTest {
@@ -78,7 +81,7 @@ TEST_P(Orders, ValuesKeepTheirTypes) {
 }
 
 TEST_P(Orders, NamesAreQuotedWhole) {
-  arguments = {{"schema", {.text = is_mysql() ? server->name() : "main"}}};
+  arguments = {{"schema", {.text = own_schema()}}};
   const std::string odd = "a`b\"; c?:d";
   act(fmt::format("sql = 'CREATE TABLE {{{{schema}}}}.2_{{{{ name }}}}_{{{{run}}}} ({0}x {{{{id}}}}{0} INT)'", quote()),
       {{"1", odd}});
@@ -143,9 +146,12 @@ TEST_P(Orders, StopEndsALongStatement) {
     std::this_thread::sleep_for(200ms);
     stop.request_stop();
   });
-  EXPECT_FAILS(act(is_mysql() ? "sql = 'DO SLEEP(600)'"
-                              : "sql = 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT i FROM n'"),
-               "told to stop");
+  const std::string endless = is_postgres() ? "SELECT pg_sleep(600)"
+                              : is_mysql()
+                                  ? "DO SLEEP(600)"
+                                  : "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT i FROM n";
+  EXPECT_FAILS(act("sql = '" + endless + "'"), "told to stop");
+  if (is_postgres()) wait_until([&] { return count("pg_stat_activity WHERE wait_event = 'PgSleep'") == "0"; });
 }
 
 TEST_F(SqliteOrders, VacuumRunsOutsideTheTransactionAndATriggerKeepsItsBody) {
@@ -188,10 +194,43 @@ TEST_F(MysqlOrders, AccountWithoutALedgerStillRunsStatementsLongerThanTheLease) 
   run(fmt::format("DROP USER {}@'127.0.0.1'", login));
 }
 
+TEST_F(MysqlOrders, TriggersOwnWordsAreMarked) {
+  run("CREATE TRIGGER veto BEFORE INSERT ON t FOR EACH ROW SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'no Ann'");
+  EXPECT_CONTAINS(act("sql = 'INSERT INTO t VALUES (:id, :name)'").at(0), "a trigger or procedure answered: no Ann");
+}
+
+TEST_F(PostgresOrders, BodiesKeepTheirTextAndSomeStatementsStandAlone) {
+  act(R"(sql = """CREATE PROCEDURE p(x text) AS $b$ BEGIN INSERT INTO t VALUES (x, ':no;?'); COMMIT; END $b$ LANGUAGE plpgsql;
+      CALL p(:name); CREATE INDEX CONCURRENTLY i ON t (name); VACUUM t; ANALYZE t;
+      UPDATE t SET id = ('{{1,2},{3,4}}'::int[])[2][1] WHERE '{"Ann": 1}'::jsonb ?:name""")");
+  EXPECT_EQ(select("SELECT * FROM t"), (Table{{"3", ":no;?"}}));
+  EXPECT_TRUE(destination("sql = 'TRUNCATE t; CREATE INDEX j ON t (name)'")->traits().atomic);
+  EXPECT_FAILS(act("sql = 'COPY t FROM STDIN'"), "cannot COPY");
+  EXPECT_CONTAINS(act("sql = 'DROP TABLE {{name}}'", {{"1", std::string(64, 't')}}).at(0), "63 bytes");
+}
+
+TEST_F(PostgresOrders, DeferredConstraintsAreCheckedAfterEachRecord) {
+  run("CREATE TABLE child (id text REFERENCES t DEFERRABLE INITIALLY DEFERRED)");
+  const Reasons reasons = act("sql = 'INSERT INTO child VALUES (:id); INSERT INTO t VALUES (:name)'",
+                              {{"1", "1"}, {"2", "other"}, {"3", "3"}, {"4", std::string("4\0", 2)}});
+  EXPECT_TRUE(reasons.size() == 2 && reasons.contains(1) && reasons.contains(3));
+  EXPECT_EQ(select("SELECT * FROM child"), (Table{{"1"}, {"3"}}));
+}
+
+TEST_F(PostgresOrders, PurgeSparesTheYoungRowsOfOtherPartitions) {
+  run("CREATE TABLE log (id int, at timestamptz) PARTITION BY LIST (id)");
+  for (const int id : {1, 2}) run(fmt::format("CREATE TABLE log{0} PARTITION OF log FOR VALUES IN ({0})", id));
+  run("INSERT INTO log VALUES (1, '2027-06-01 02:59:59Z'), (2, '2027-06-01 03:00:00Z')");
+  request.run.timezone = "Asia/Tokyo";
+  purge("");
+  EXPECT_EQ(select("SELECT id FROM log"), Table{{"2"}});
+}
+
 TEST_P(Orders, PurgeJudgesTimesInTheJobsZone) {
   request.run.timezone = "America/Chicago";
-  EXPECT_EQ(survivors("DATETIME", {"'2027-05-31 21:59:59'", "'2027-05-31 22:00:00'", "NULL", "'0000-00-00'"}), "123");
-  EXPECT_EQ(survivors("DATE", {"'2027-05-30'", "'2027-05-31'", "'0000-00-00'"}), "12");
+  const std::string no_date = is_postgres() ? "'-infinity'" : "'0000-00-00'";
+  EXPECT_EQ(survivors("DATETIME", {"'2027-05-31 21:59:59'", "'2027-05-31 22:00:00'", "NULL", no_date}), "123");
+  EXPECT_EQ(survivors("DATE", {"'2027-05-30'", "'2027-05-31'", no_date}), "12");
   EXPECT_EQ(survivors("DATETIME", {"'2027-06-01 02:59:59'", "'2027-06-01 03:00:00'"}, "timezone = 'UTC'"), "1");
 }
 
@@ -226,7 +265,7 @@ TEST_P(Orders, PurgeWalksAnyKeyInBatches) {
   for (const std::string key : {", PRIMARY KEY (a, b))", ", UNIQUE (b))", ")"}) {
     run("DROP TABLE IF EXISTS log");
     run("CREATE TABLE log (a VARCHAR(9) NOT NULL, b BIGINT NOT NULL, n INT, at DATE" + key +
-        (!is_mysql() && key.starts_with(", P") ? " WITHOUT ROWID" : ""));
+        (is_sqlite() && key.starts_with(", P") ? " WITHOUT ROWID" : ""));
     for (int n = 0; n < 12; ++n) {
       run(fmt::format("INSERT INTO log VALUES ('k{}', {}, {}, '{}-01-01')", n % 3, (int64_t{1} << 62) + n, n,
                       n < 10 ? 2020 : 2030));

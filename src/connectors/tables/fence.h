@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "connectors/agent.h"
-#include "connectors/tables/mysql_schema.h"
 
 namespace sluice::connectors::tables {
 
@@ -20,8 +19,8 @@ class FencedSession {
   /// nobody out.
   enum class Role { main, helper, appender };
 
-  FencedSession(std::unique_ptr<sql::Connection> connection, const MysqlName& name, const LoadRequest& request,
-                Role role);
+  FencedSession(std::unique_ptr<sql::Connection> connection, const std::string& quoted_table,
+                const LoadRequest& request, Role role);
 
   /// Runs `work` on the connection, which a thread otherwise keeps from falling idle while the run is busy elsewhere.
   template <class Work>

@@ -1,3 +1,5 @@
+#include "sql/database_url.h"
+
 #include <algorithm>
 #include <charconv>
 #include <map>
@@ -5,7 +7,6 @@
 #include "base/ascii.h"
 #include "base/host.h"
 #include "base/text.h"
-#include "sql/connect.h"
 
 // No message here quotes the URL: with one character out of place, any part of it may be the password.
 namespace sluice::sql {
@@ -13,11 +14,13 @@ namespace {
 
 constexpr size_t npos = std::string_view::npos;
 
-[[noreturn]] void refuse(std::string_view fault) {
-  fail<UsageError>(
-      "the MySQL URL {}. Write mysql://user:password@host:3306/database, with / ? # % in a password as %2F %3F %23 %25",
-      fault);
-}
+/// It completes "the URL …".
+class MalformedUrl : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
+[[noreturn]] void refuse(const std::string& fault) { throw MalformedUrl(fault); }
 
 /// Removes from `text` its first `separator` and what follows, and returns what followed.
 std::string_view cut_tail(std::string_view& text, char separator) {
@@ -44,7 +47,13 @@ std::string decode(std::string_view text) {
   return decoded;
 }
 
-void read_address(std::string_view address, MysqlUrl& url) {
+void read_port(std::string_view port, DatabaseUrl& url) {
+  const auto number = parse_integer(port);
+  if (!number || *number < 1 || *number > 65535) refuse("has a port that is not a number from 1 to 65535");
+  url.port = static_cast<int>(*number);
+}
+
+void read_address(std::string_view address, DatabaseUrl& url) {
   std::string_view port;
   if (address.starts_with('[')) {
     if (address.find(']') == npos) refuse("lacks the ] after its IPv6 address");
@@ -55,70 +64,94 @@ void read_address(std::string_view address, MysqlUrl& url) {
   } else {
     port = cut_tail(address, ':');
   }
-  url.host = ascii_lower(decode(address));
+  const std::string host = decode(address);
+  if (host.starts_with('/')) {
+    url.socket = host;
+  } else {
+    url.host = ascii_lower(host);
+  }
   if (url.host.find_first_of("/[], ") != npos) refuse("has a host that is not a name or an address");
-  if (port.empty()) return;
-  const auto number = parse_integer(port);
-  if (!number || *number < 1 || *number > 65535) refuse("has a port that is not a number from 1 to 65535");
-  url.port = static_cast<int>(*number);
+  if (!port.empty()) read_port(port, url);
 }
 
-std::map<std::string, std::string> read_options(std::string_view query) {
-  const std::vector<std::string> known{"tls", "ca", "socket"};
+std::map<std::string, std::string> read_options(std::string_view query, const UrlGrammar& grammar) {
+  std::vector<std::string> known{"tls", "ca", "socket"};
+  known.insert(known.end(), grammar.options.begin(), grammar.options.end());
   std::map<std::string, std::string> options;
   if (query.empty()) return options;
   for (const std::string& option : split(query, '&')) {
     std::string_view name = option;
     const std::string value = decode(cut_tail(name, '='));
+    if (const auto alias = grammar.aliases.find(std::string(name)); alias != grammar.aliases.end())
+      name = alias->second;
     if (std::ranges::find(known, name) == known.end()) {
-      fail<UsageError>("the MySQL URL has an unknown option; it takes tls, ca and socket.{}", suggest(name, known));
+      fail<UsageError>("the {} URL has an unknown option; it takes {}.{}", grammar.product, join(known),
+                       suggest(name, known));
     }
-    if (value.empty()) fail<UsageError>("the MySQL URL gives `{}` no value", name);
-    if (!options.emplace(name, value).second) fail<UsageError>("the MySQL URL gives `{}` twice", name);
+    if (value.empty()) fail<UsageError>("the {} URL gives `{}` no value", grammar.product, name);
+    if (!options.emplace(name, value).second) fail<UsageError>("the {} URL gives `{}` twice", grammar.product, name);
   }
   return options;
 }
 
-MysqlUrl::Tls choose_tls(const std::string& written, const MysqlUrl& url) {
-  using enum MysqlUrl::Tls;
+DatabaseUrl::Tls choose_tls(const std::string& written, const DatabaseUrl& url, const std::string& product) {
+  using enum DatabaseUrl::Tls;
   if (written.empty()) return url.ca.empty() && (!url.socket.empty() || is_loopback(url.host)) ? off : verify;
   if (written == "verify") return verify;
-  if (written != "off" && written != "required") fail<UsageError>("the MySQL URL's `tls` is off, required or verify");
-  if (!url.ca.empty()) fail<UsageError>("the MySQL URL has a `ca`, which only tls=verify uses. Remove one of them");
+  if (written != "off" && written != "required") {
+    fail<UsageError>("the {} URL's `tls` is off, required or verify", product);
+  }
+  if (!url.ca.empty())
+    fail<UsageError>("the {} URL has a `ca`, which only tls=verify uses. Remove one of them", product);
   return written == "off" ? off : required;
 }
 
-}  // namespace
-
-MysqlUrl MysqlUrl::parse(const Secret& url) {
-  constexpr std::string_view scheme = "mysql://";
-  std::string_view rest = trim(url.reveal());
-  if (!rest.starts_with(scheme)) refuse("does not start with mysql://");
-  rest.remove_prefix(scheme.size());
+std::map<std::string, std::string> read_parts(std::string_view rest, const UrlGrammar& grammar, DatabaseUrl& parsed) {
+  if (std::ranges::none_of(grammar.schemes, [&](const std::string& scheme) { return take(rest, scheme); })) {
+    refuse("does not start with " + join(grammar.schemes, " or "));
+  }
   if (rest.find('#') != npos) refuse("holds a #");
   const std::string_view query = cut_tail(rest, '?');
   const std::string_view path = cut_tail(rest, '/');
   const size_t at = rest.rfind('@');
-  if (at == npos || at == 0) refuse("names no user before its host");
+  if (at == npos || at == 0 || rest.starts_with(':')) refuse("names no user before its host");
   if (path.find_first_of("/@") != npos) refuse("has a / or an @ in its database name");
 
-  MysqlUrl parsed;
-  parsed.port = 3306;
   std::string_view user = rest.substr(0, at);
   const Secret written_password{std::string(cut_tail(user, ':'))};
   parsed.password = Secret(decode(written_password.reveal()));
   parsed.user = decode(user);
   parsed.database = decode(path);
+  parsed.port = grammar.port;
   read_address(rest.substr(at + 1), parsed);
 
-  auto options = read_options(query);
-  parsed.socket = options["socket"];
+  auto options = read_options(query, grammar);
+  if (options.contains("port")) read_port(options["port"], parsed);
+  if (options.contains("socket")) parsed.socket = options["socket"];
   parsed.ca = options["ca"];
   if (parsed.socket.empty() && parsed.host.empty()) refuse("names no host");
   if (!parsed.socket.empty() && !parsed.host.empty() && !is_loopback(parsed.host)) {
     refuse("names both a socket and another machine");
   }
-  parsed.tls = choose_tls(options["tls"], parsed);
+  parsed.tls = choose_tls(options["tls"], parsed, grammar.product);
+  return options;
+}
+
+}  // namespace
+
+std::map<std::string, std::string> read_url(const Secret& url, const UrlGrammar& grammar, DatabaseUrl& parsed) {
+  try {
+    return read_parts(trim(url.reveal()), grammar, parsed);
+  } catch (const MalformedUrl& fault) {
+    fail<UsageError>(
+        "the {} URL {}. Write {}user:password@host:{}/database, with / ? # % in a password as %2F %3F %23 %25",
+        grammar.product, fault.what(), grammar.schemes.front(), grammar.port);
+  }
+}
+
+MysqlUrl MysqlUrl::parse(const Secret& url) {
+  MysqlUrl parsed;
+  read_url(url, {.product = "MySQL", .schemes = {"mysql://"}, .port = 3306}, parsed);
   return parsed;
 }
 

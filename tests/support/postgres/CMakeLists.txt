@@ -1,0 +1,2 @@
+add_library(test_postgres STATIC postgres_server.cpp)
+target_link_libraries(test_postgres PUBLIC sluice_sql test_server)
