@@ -65,6 +65,7 @@ Value HeldForm::of(Value value) {
 
 Value HeldForm::of_text(std::string_view text) {
   switch (column_.family) {
+    case Family::boolean: return Value::boolean(text == "true");
     case Family::choices: return arena_.copy(Kind::text, held_members(text));
     case Family::json: return arena_.copy(Kind::text, held_json(text));
     case Family::parsed:

@@ -42,7 +42,8 @@ TEST_P(Fence, PredecessorFrozenBeforeItsCommitChangesNothing) {
 }
 
 TEST_P(Fence, LargeLoadSharesItsRowsWithASecondSessionThatIsFencedToo) {
-  run("CREATE TABLE t (id VARCHAR(9) PRIMARY KEY, name TEXT)");
+  if (is_postgres()) run("CREATE EXTENSION citext");
+  run(fmt::format("CREATE TABLE t (id {} PRIMARY KEY, name TEXT)", is_postgres() ? "citext" : "VARCHAR(9)"));
   const auto numbered = [](const std::string& prefix) {
     Table rows;
     for (int id = 1000; id < 3000; ++id) rows.push_back({prefix + std::to_string(id), "x"});
@@ -51,7 +52,7 @@ TEST_P(Fence, LargeLoadSharesItsRowsWithASecondSessionThatIsFencedToo) {
   const auto sink = open();
   send(*sink, changes(Op::insert, numbered("a")));
   Table rows = numbered("b");
-  rows.back()[0] = "b1000";
+  rows.back()[0] = "B1000";
   EXPECT_EQ(send(*sink, changes(Op::insert, rows)).size(), 1);
   EXPECT_EQ(select("SELECT count(*) FROM t"), (Table{{"3999"}}));
   EXPECT_EQ(sessions().size(), 2);

@@ -85,7 +85,7 @@ TEST_P(Orders, NamesAreQuotedWhole) {
   const std::string odd = "a`b\"; c?:d";
   act(fmt::format("sql = 'CREATE TABLE {{{{schema}}}}.2_{{{{ name }}}}_{{{{run}}}} ({0}x {{{{id}}}}{0} INT)'", quote()),
       {{"1", odd}});
-  EXPECT_EQ(count(is_mysql() ? "`2_a``b\"; c?:d_7` WHERE `x 1`" : R"("2_a`b""; c?:d_7" WHERE "x 1")"), "0");
+  EXPECT_EQ(count(is_mysql() ? "`2_a``b\"; c?:d_7` WHERE `x 1`" : R"("2_a`b""; c?:d_7" WHERE "x 1" = 1)"), "0");
 }
 
 TEST_P(Orders, RecordThatGivesNoNameIsRejected) {

@@ -31,6 +31,7 @@ class Postgres : public DatabaseTest {
   /// Makes an account that may use table t and nothing else, and gives it to the agent.
   void use_plain_account() {
     const std::string user = "u" + random_suffix();
+    run("SET password_encryption = 'scram-sha-256'");
     db->execute("CREATE USER " + user + " PASSWORD ?", {test::PostgresServer::password()});
     run("GRANT SELECT, INSERT, UPDATE, DELETE ON t TO " + user);
     replace_all(agent_settings, "//sluice:", "//" + user + ":");
@@ -141,86 +142,82 @@ TEST_F(Postgres, QueryKeepsCastsQuotesOperatorsAndSlices) {
       R"(SELECT :n::text AS a, $$:x ' ?$$ AS b, $q$ $$ :x $q$ AS c, E'\':x' AS d, '\' AS e, /* /* :x */ :x */
          j ? :k AS f, j ?| ARRAY[:k] AS g, (ARRAY[1, 2, 3])[2:m] AS h, :k IS NULL AS i
          FROM (SELECT '{"a": 1}'::jsonb AS j, 3 AS m) AS s)";
-  EXPECT_EQ(test::drain(*extract("query =  + query + ")),
-            (Table{
-    {
-      "2", ":x ' ?", " $$ :x ", "':x",
-          "\", " true ", " true ", " {2, 3} ", " false "}}));
-          EXPECT_FAILS(extract("query = 'SELECT $1'"), "stands for no value");
-    }
+  EXPECT_EQ(test::drain(*extract("query = '''" + query + "'''")),
+            (Table{{"2", ":x ' ?", " $$ :x ", "':x", "\\", "true", "true", "{2,3}", "false"}}));
+  EXPECT_FAILS(extract("query = 'SELECT $1'"), "stands for no value");
+}
 
-    TEST_F(Postgres, ErrorsQuoteNoValues) {
-      run("CREATE TABLE t (id int PRIMARY KEY CHECK (id <> 2), name uuid[], extra text DEFAULT 'hush')");
-      const Reasons reasons = insert({{"1", "{hush}"}, {"2", "{}"}});
-      EXPECT_CONTAINS(reasons.at(0), "column name: invalid input syntax for type uuid");
-      EXPECT_LACKS(reasons.at(0) + reasons.at(1), "hush");
-      EXPECT_LACKS(test::error_of([&] { test::drain(*extract("query = " SELECT 'hush' ::text::int "")); }), "hush");
-    }
+TEST_F(Postgres, ErrorsQuoteNoValues) {
+  run("CREATE TABLE t (id int PRIMARY KEY CHECK (id <> 2), name uuid[], extra text DEFAULT 'hush')");
+  const Reasons reasons = insert({{"1", "{hush}"}, {"2", "{}"}});
+  EXPECT_CONTAINS(reasons.at(0), "column name: invalid input syntax for type uuid");
+  EXPECT_LACKS(reasons.at(0) + reasons.at(1), "hush");
+  EXPECT_LACKS(test::error_of([&] { test::drain(*extract("query = \"SELECT 'hush'::text::int\"")); }), "hush");
+}
 
-    TEST_F(Postgres, DeferredConstraintsRefuseSingleRecords) {
-      run("CREATE TABLE t (id int PRIMARY KEY, name int REFERENCES t DEFERRABLE INITIALLY DEFERRED)");
-      Table rows;
-      for (int id = 0; id < 100; ++id) rows.push_back({std::to_string(id), id == 57 ? "999" : "0"});
-      const Reasons reasons = insert(rows);
-      EXPECT_TRUE(reasons.size() == 1 && reasons.contains(57));
-      EXPECT_EQ(remove({{"0", "0"}, {"1", "0"}}).size(), 1);
-      request.layout.key = {};
-      EXPECT_EQ(insert({{"100", "999"}, {"101", "0"}}).size(), 1);
-      EXPECT_EQ(all().size(), 99);
-    }
+TEST_F(Postgres, DeferredConstraintsRefuseSingleRecords) {
+  run("CREATE TABLE t (id int PRIMARY KEY, name int REFERENCES t DEFERRABLE INITIALLY DEFERRED)");
+  Table rows;
+  for (int id = 0; id < 100; ++id) rows.push_back({std::to_string(id), id == 57 ? "999" : "0"});
+  const Reasons reasons = insert(rows);
+  EXPECT_TRUE(reasons.size() == 1 && reasons.contains(57));
+  EXPECT_EQ(remove({{"0", "0"}, {"1", "0"}}).size(), 1);
+  request.layout.key = {};
+  EXPECT_EQ(insert({{"100", "999"}, {"101", "0"}}).size(), 1);
+  EXPECT_EQ(all().size(), 99);
+}
 
-    TEST_F(Postgres, RecordThatATriggerRefusesOrDropsIsRejected) {
-      create();
-      run("CREATE FUNCTION veto() RETURNS trigger AS $$ BEGIN IF NEW.name = 'loud' THEN RAISE 'no %', NEW.id; END IF; "
-          "IF NEW.name = 'quiet' OR NEW = OLD THEN RETURN NULL; END IF; RETURN NEW; END $$ LANGUAGE plpgsql");
-      run("CREATE TRIGGER veto BEFORE INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION veto()");
-      const Reasons reasons = insert({{"1", "Ann"}, {"2", "loud"}, {"3", "quiet"}});
-      EXPECT_CONTAINS(reasons.at(1), "a trigger or procedure answered: no 2");
-      EXPECT_CONTAINS(reasons.at(2), "passed it over");
-      EXPECT_EQ(update({{"1", "Ann"}}), Reasons{});
-      EXPECT_EQ(update({{"1", "quiet"}}).size(), 1);
-      EXPECT_EQ(all(), (Table{{"1", "Ann"}}));
-    }
+TEST_F(Postgres, RecordThatATriggerRefusesOrDropsIsRejected) {
+  create();
+  run("CREATE FUNCTION veto() RETURNS trigger AS $$ BEGIN IF NEW.name = 'loud' THEN RAISE 'no %', NEW.id; END IF; "
+      "IF NEW.name = 'quiet' OR NEW = OLD THEN RETURN NULL; END IF; RETURN NEW; END $$ LANGUAGE plpgsql");
+  run("CREATE TRIGGER veto BEFORE INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION veto()");
+  const Reasons reasons = insert({{"1", "Ann"}, {"2", "loud"}, {"3", "quiet"}});
+  EXPECT_CONTAINS(reasons.at(1), "a trigger or procedure answered: no 2");
+  EXPECT_CONTAINS(reasons.at(2), "passed it over");
+  EXPECT_EQ(update({{"1", "Ann"}}), Reasons{});
+  EXPECT_EQ(update({{"1", "quiet"}}).size(), 1);
+  EXPECT_EQ(all(), (Table{{"1", "Ann"}}));
+}
 
-    TEST_F(Postgres, PartitionedTableWithAnIdentityInAnotherSchema) {
-      run(R"(CREATE SCHEMA "Lms")");
-      run(R"(CREATE TABLE "Lms"."Users" ("Id" int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, "Name" text,
+TEST_F(Postgres, PartitionedTableWithAnIdentityInAnotherSchema) {
+  run(R"(CREATE SCHEMA "Lms")");
+  run(R"(CREATE TABLE "Lms"."Users" ("Id" int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, "Name" text,
          n int GENERATED ALWAYS AS IDENTITY) PARTITION BY RANGE ("Id"))");
-      run(R"(CREATE TABLE low PARTITION OF "Lms"."Users" FOR VALUES FROM (0) TO (10))");
-      settings = "table = 'Lms.Users'";
-      EXPECT_CONTAINS(insert({{"7", "Ann"}, {"8", "Bo"}, {"10", "Cy"}}).at(2), "no partition");
-      EXPECT_EQ(update({{"7", "Anne"}}), Reasons{});
-      EXPECT_EQ(remove({{"8", "Bo"}}), Reasons{});
-      EXPECT_EQ(select(R"(SELECT "Id", "Name" FROM low)"), (Table{{"7", "Anne"}}));
-      EXPECT_EQ(test::drain(*extract(settings)).size(), 1);
-      use_columns({"id", "n"});
-      EXPECT_FAILS(open(), "generated always");
-    }
+  run(R"(CREATE TABLE low PARTITION OF "Lms"."Users" FOR VALUES FROM (0) TO (10))");
+  settings = "table = 'Lms.Users'";
+  EXPECT_CONTAINS(insert({{"7", "Ann"}, {"8", "Bo"}, {"10", "Cy"}}).at(2), "no partition");
+  EXPECT_EQ(update({{"7", "Anne"}}), Reasons{});
+  EXPECT_EQ(remove({{"8", "Bo"}}), Reasons{});
+  EXPECT_EQ(select(R"(SELECT "Id", "Name" FROM low)"), (Table{{"7", "Anne"}}));
+  EXPECT_EQ(test::drain(*extract(settings)).size(), 1);
+  use_columns({"id", "n"});
+  EXPECT_FAILS(open(), "generated always");
+}
 
-    TEST_F(Postgres, PolicyThatMayHideRowsMustBeAllowed) {
-      create();
-      run("INSERT INTO t VALUES (1, 'seen'), (2, 'hidden')");
-      run("ALTER TABLE t ENABLE ROW LEVEL SECURITY");
-      run("CREATE POLICY own ON t USING (name = 'seen')");
-      use_plain_account();
-      EXPECT_FAILS(extract("table = 't'"), "row_security = true");
-      EXPECT_FAILS(remove({{"2", "hidden"}}), "row_security = true");
-      agent_settings += "
-          row_security = true ";
-          EXPECT_EQ(test::drain(*extract("table = 't'")), (Table{{"1", "seen"}}));
-      EXPECT_EQ(insert({{"2", "seen"}, {"3", "seen"}, {"4", "hidden"}}).size(), 2);
-      EXPECT_EQ(all(), (Table{{"1", "seen"}, {"2", "hidden"}, {"3", "seen"}}));
-    }
+TEST_F(Postgres, PolicyThatMayHideRowsMustBeAllowed) {
+  create();
+  run("INSERT INTO t VALUES (1, 'seen'), (2, 'hidden')");
+  run("ALTER TABLE t ENABLE ROW LEVEL SECURITY");
+  run("CREATE POLICY own ON t USING (name = 'seen')");
+  use_plain_account();
+  EXPECT_FAILS(extract("table = 't'"), "row_security = true");
+  EXPECT_FAILS(remove({{"2", "hidden"}}), "row_security = true");
+  agent_settings += "\nrow_security = true";
+  EXPECT_EQ(test::drain(*extract("table = 't'")), (Table{{"1", "seen"}}));
+  EXPECT_EQ(insert({{"2", "seen"}, {"3", "seen"}, {"4", "hidden"}}).size(), 2);
+  EXPECT_EQ(all(), (Table{{"1", "seen"}, {"2", "hidden"}, {"3", "seen"}}));
+}
 
-    TEST_F(Postgres, AccountThatCannotCreateIsToldWhatToRunAndNeedsNoLedgerForStatements) {
-      create();
-      use_plain_account();
-      request.layout.key = {};
-      EXPECT_FAILS(open(), "CREATE TABLE IF NOT EXISTS");
-      settings = "sql = 'INSERT INTO t VALUES (:id, :name)'";
-      EXPECT_EQ(insert({{"1", "Ann"}}), Reasons{});
-      EXPECT_EQ(all().size(), 1);
-    }
+TEST_F(Postgres, AccountThatCannotCreateIsToldWhatToRunAndNeedsNoLedgerForStatements) {
+  create();
+  use_plain_account();
+  request.layout.key = {};
+  EXPECT_FAILS(open(), "CREATE TABLE IF NOT EXISTS");
+  settings = "sql = 'INSERT INTO t VALUES (:id, :name)'";
+  EXPECT_EQ(insert({{"1", "Ann"}}), Reasons{});
+  EXPECT_EQ(all().size(), 1);
+}
 
 }  // namespace
 }  // namespace sluice::connectors

@@ -18,8 +18,9 @@ PostgresServer::PostgresServer() {
     fs::permissions(home / name, fs::perms::owner_read);
   }
   const std::string programs = server_file("usr/lib/postgresql/15/bin/");
-  daemon_.prepare({programs + "initdb", "-Ddata", "-Usluice", "--pwfile=password", "-Ascram-sha-256", "-EUTF8",
-                   "--locale=C", "--no-sync"});
+  // SCRAM would double the cost of each connection.
+  daemon_.prepare(
+      {programs + "initdb", "-Ddata", "-Usluice", "--pwfile=password", "-Amd5", "-EUTF8", "--locale=C", "--no-sync"});
   daemon_.start({programs + "postgres", "-Ddata", "-h127.0.0.1", fmt::format("-p{}", port()), "-k" + folder(),
                  "--fsync=off", "--jit=off", "--autovacuum=off", "--deadlock_timeout=100ms", "--ssl=on",
                  "--ssl_cert_file=../localhost.pem", "--ssl_key_file=../localhost.key", "--timezone=Asia/Kathmandu",
