@@ -36,6 +36,7 @@ TEST(Checksums, AreFoundAsEachToolWritesThem) {
 
 TEST(Trailers, GiveTheNumberInTheirPlace) {
   EXPECT_EQ(Trailer("TRAILER,{{count}}").number_in("TRAILER,120,,,"), 120U);
+  EXPECT_EQ(Trailer("TRAILER,{{count}}").number_in(R"("TRAILER","120")"), 120U);
   EXPECT_EQ(Trailer("EOF").number_in("EOF: 120 rows on 20270108"), 120U);
   EXPECT_EQ(Trailer("9{{count}}????").number_in("90001205555"), 120U);
   EXPECT_EQ(Trailer("T|*|{{count}}").number_in("T|20270108|120"), 120U);

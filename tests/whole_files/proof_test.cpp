@@ -67,7 +67,7 @@ TEST_F(WholeFiles, TrailerMustBeThereAndRight) {
   extract("path = 'people.csv', trailer = 'TRAILER,{{count}}'");
   std::string many = "id,name\n";
   for (int id = 0; id < 30'000; ++id) many += std::to_string(id) + ",\"two\nlines\"\n";
-  put("people.csv", many + "TRAILER,30000\r\n\r\n");
+  put("people.csv", many + "TRAILER,30000\r\n,\r\n");
   EXPECT_EQ(run().outcome(), "loaded +30000 ~0 -0");
   put("people.csv", many + "TRAILER,30001");
   EXPECT_CONTAINS(failure(), "has 30,000 records, but its trailer says 30,001");

@@ -20,6 +20,13 @@ constexpr size_t most_count_digits = 18;
 /// Without what spreadsheets and fixed-width writers add at the end of a line.
 std::string_view unpadded(std::string_view text) { return text.substr(0, text.find_last_not_of(" \t,;|") + 1); }
 
+/// Some writers quote every cell.
+std::string without_quotes(std::string_view text) {
+  std::string plain(text);
+  std::erase(plain, '"');
+  return plain;
+}
+
 bool fits_form(const std::string& form, std::string_view text) {
   return ::fnmatch(form.c_str(), std::string(text).c_str(), 0) == 0;
 }
@@ -57,7 +64,7 @@ class BodyReader final : public formats::ByteReader {
 
  private:
   size_t find_trailer(std::string_view rest) {
-    rest = rest.substr(0, rest.find_last_not_of(" \t\r\n\x1A") + 1);
+    rest = rest.substr(0, rest.find_last_not_of(" \t\r\n,;|\x1A") + 1);
     const size_t start = rest.find_last_of("\r\n") + 1;
     stated_ = trailer_.number_in(rest.substr(start));
     if (!stated_) {
@@ -111,7 +118,7 @@ class CountedSource final : public RelaySource {
 
 }  // namespace
 
-Trailer::Trailer(const std::string& form) : form_(form), before_(form + "*"), after_("*") {
+Trailer::Trailer(const std::string& form) : form_(form), before_(without_quotes(form) + "*"), after_("*") {
   const size_t start = form.find("{{");
   if (form.empty()) fail(R"(`trailer` is empty. Give the form of the last line, such as "TRAILER,{{{{count}}}}".)");
   if (start == std::string::npos) return;
@@ -119,12 +126,13 @@ Trailer::Trailer(const std::string& form) : form_(form), before_(form + "*"), af
   counts_lines_ = take(rest, "{{lines}}");
   if ((!counts_lines_ && !take(rest, "{{count}}")) || rest.find("{{") != std::string_view::npos)
     fail("`trailer` can hold one `{{{{count}}}}` or `{{{{lines}}}}`, and no other name");
-  before_ = form.substr(0, start);
-  after_ = unpadded(rest);
+  before_ = without_quotes(form.substr(0, start));
+  after_ = unpadded(without_quotes(rest));
 }
 
 std::optional<uint64_t> Trailer::number_in(std::string_view line) const {
-  line = unpadded(line);
+  const std::string plain = without_quotes(line);
+  line = unpadded(plain);
   if (line.size() > most_trailer_bytes || line.find('\0') != std::string_view::npos) return std::nullopt;
   for (size_t start = 0; start < line.size(); ++start) {
     if (!is_digit(line[start]) || !fits_form(before_, line.substr(0, start))) continue;
