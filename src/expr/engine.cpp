@@ -109,6 +109,9 @@ inline Datum datum_of(Value value, Type type, Call& call) {
     std::copy_n(value.data, value.size, tagged + 1);
     return {Datum::Form::blob, 0, {tagged, value.size + size_t{1}}};
   }
+  if ((type == Type::decimal || type == Type::real) && value.kind == Kind::text) {
+    fail("it cannot compute with NaN or an infinity. Replace that in the extract's `query`");
+  }
   if (type == Type::boolean) return Datum::of(value.view() == "true" ? 1 : 0);
   if (type == Type::integer) {
     if (const auto integer = parse_integer(value.view())) return Datum::of(*integer);
