@@ -2,6 +2,8 @@
 
 #include "connectors/contents.h"
 #include "connectors/tables/fixture.h"
+#include "expr/context.h"
+#include "expr/expression.h"
 
 namespace sluice::connectors {
 namespace {
@@ -131,6 +133,12 @@ TEST_F(PostgresValues, NothingIsCutRoundedOrAltered) {
   for (const auto& [type, text, reason] : cases) EXPECT_CONTAINS(stored_as(type, text), reason) << type;
   EXPECT_EQ(stored_as("timestamp", "2027-01-31T14:05:00+02:00"), "2027-01-31 12:05:00");
   EXPECT_EQ(stored_as("boolean", "Yes"), "t");
+}
+
+TEST_F(PostgresValues, ExpressionTakesNoNanForDigits) {
+  const auto source = extract("query = \"SELECT 'NaN'::numeric AS n\"");
+  expr::Condition condition("n + 1 > 0", source->schema(), {});
+  EXPECT_FAILS(condition.select(source->next()()), "NaN");
 }
 
 TEST_F(PostgresValues, KeysOfAnyTypeFindTheirRows) {

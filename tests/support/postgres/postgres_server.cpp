@@ -18,7 +18,7 @@ PostgresServer::PostgresServer() {
     fs::permissions(home / name, fs::perms::owner_read);
   }
   const std::string programs = server_file("usr/lib/postgresql/15/bin/");
-  // SCRAM would double the cost of each connection.
+  // SCRAM is slow by design, and tests connect often.
   daemon_.prepare(
       {programs + "initdb", "-Ddata", "-Usluice", "--pwfile=password", "-Amd5", "-EUTF8", "--locale=C", "--no-sync"});
   daemon_.start({programs + "postgres", "-Ddata", "-h127.0.0.1", fmt::format("-p{}", port()), "-k" + folder(),
