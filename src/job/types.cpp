@@ -17,10 +17,10 @@
 namespace sluice::job {
 
 const std::vector<connectors::AgentType>& agent_types() {
-  static const std::vector types{connectors::files_type(), connectors::sqlite_type(),     connectors::mysql_type(),
-                                 connectors::http_type(),  connectors::ldap_type(),       connectors::command_type(),
-                                 connectors::smtp_type(),  connectors::subscriber_type(), connectors::queue_type(),
-                                 connectors::zone_type()};
+  static const std::vector types{connectors::files_type(),    connectors::sqlite_type(), connectors::mysql_type(),
+                                 connectors::postgres_type(), connectors::http_type(),   connectors::ldap_type(),
+                                 connectors::command_type(),  connectors::smtp_type(),   connectors::subscriber_type(),
+                                 connectors::queue_type(),    connectors::zone_type()};
   return types;
 }
 

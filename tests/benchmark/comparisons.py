@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import connections
+import copies
 import directory
 import holds
 import reactions
@@ -74,6 +75,9 @@ COMPARISONS: dict[str, Callable[[Setup], Iterator[Row]]] = {
     "first": first,
     "table-first": partial(table, "First load into a MySQL table", Feed.DAY1, "LOAD DATA (client's memory)", 1),
     "table-nightly": partial(table, "Nightly sync into that table", Feed.DAY2, "Reload (client's memory)", 10),
+    "postgres-first": copies.first,
+    "postgres-nightly": copies.nightly,
+    "postgres-extract": copies.extract,
     "scale-first": partial(scale, "first sync", Feed.DAY1),
     "scale-nightly": partial(scale, "1% changed", Feed.DAY2),
     "scale-rewritten": partial(scale, "every row changed", Feed.REWRITTEN),
