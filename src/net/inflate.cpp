@@ -5,7 +5,8 @@
 #include <array>
 #include <memory>
 
-#include "net/message.h"
+#include "base/ascii.h"
+#include "base/text.h"
 
 namespace sluice::net {
 
@@ -30,6 +31,32 @@ std::optional<std::string> inflate_body(std::string_view compressed, size_t most
     // Gzip files may be joined end to end.
     inflateReset(&stream);
   }
+}
+
+std::string gzip_body(std::string_view body) {
+  constexpr int gzip_header = MAX_WBITS + 16;
+  constexpr int memory_level = 8;
+  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(body.data()), .avail_in = static_cast<uInt>(body.size())};
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, gzip_header, memory_level, Z_DEFAULT_STRATEGY) != Z_OK)
+    throw std::bad_alloc();
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> owner(&stream, deflateEnd);
+  std::string compressed(deflateBound(&stream, body.size()), '\0');
+  stream.next_out = reinterpret_cast<Bytef*>(compressed.data());
+  stream.avail_out = static_cast<uInt>(compressed.size());
+  if (const int result = deflate(&stream, Z_FINISH); result != Z_STREAM_END)
+    fail("cannot compress: {}", zError(result));
+  compressed.resize(stream.total_out);
+  return compressed;
+}
+
+bool accepts_gzip(const Request& request) {
+  std::string codings = ascii_lower(value_of(request.headers, "accept-encoding"));
+  std::erase(codings, ' ');
+  for (const std::string& coding : split(codings, ',')) {
+    if (std::string_view rest = coding; take(rest, "gzip"))
+      return rest.empty() || (take(rest, ";q=") && rest.find_first_not_of("0.") != std::string_view::npos);
+  }
+  return false;
 }
 
 }  // namespace sluice::net

@@ -38,6 +38,7 @@ class TlsContext {
   std::shared_ptr<ssl_ctx_st> context_;
 };
 
+std::string to_base64(std::string_view bytes);
 /// Empty if `text` is not base64.
 std::string from_base64(std::string_view text);
 
