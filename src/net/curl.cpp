@@ -13,6 +13,7 @@
 #include "net/libcurl.h"
 #include "net/open_sockets.h"
 #include "net/server_url.h"
+#include "net/socket_fence.h"
 
 namespace sluice::net {
 namespace {
@@ -135,6 +136,15 @@ void Curl::set_upload(std::string_view content) {
 void Curl::on_data(Taker take) { state_->take_data = std::move(take); }
 
 void Curl::on_header(Taker take) { state_->take_header = std::move(take); }
+
+void Curl::obey(SocketFence& fence) {
+  state_->set(CURLOPT_OPENSOCKETFUNCTION, &SocketFence::open);
+  state_->set(CURLOPT_OPENSOCKETDATA, &fence);
+  state_->set(CURLOPT_CLOSESOCKETFUNCTION, &SocketFence::close);
+  state_->set(CURLOPT_CLOSESOCKETDATA, &fence);
+  // Or a timeout would stall the other transfers until a slow look-up of the host had ended.
+  set(CURLOPT_QUICK_EXIT, 1L);
+}
 
 CURLcode Curl::perform(const std::stop_token& stop) {
   CurlMulti& multi = state_->alone ? *state_->alone : state_->alone.emplace(1);

@@ -15,6 +15,8 @@
 /// its types and constants, but call none of its functions. Nothing here is thread-safe.
 namespace sluice::net {
 
+class SocketFence;
+
 struct CurlOptions {
   /// The only schemes that it may use, as "smtp,smtps".
   std::string protocols;
@@ -48,6 +50,9 @@ class Curl {
   void on_data(std::function<bool(std::string_view)> take);
   /// Gets each line of an HTTP reply's head, or each line that an SMTP server says, with its line end.
   void on_header(std::function<bool(std::string_view)> take);
+
+  /// For a handle of a CurlMulti that serves many servers.
+  void obey(SocketFence& fence);
 
   /// Runs one transfer. Throws as soon as `stop` is requested.
   [[nodiscard]] CURLcode perform(const std::stop_token& stop);

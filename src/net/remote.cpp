@@ -13,13 +13,14 @@ ServerUrl Remote::url() const {
   return within("`url`", [&] { return settings.resolve(settings.url); });
 }
 
+TransferSetup Remote::setup() const {
+  const auto path = [](const config::Text& file) { return file.empty() ? "" : file.resolve_path(); };
+  return {path(settings.ca), settings.timeout, path(settings.client_certificate), path(settings.client_key)};
+}
+
 std::unique_ptr<Transfers> Remote::borrow() {
   const std::lock_guard lock(mutex_);
-  if (idle_.empty()) {
-    const auto path = [](const config::Text& file) { return file.empty() ? "" : file.resolve_path(); };
-    return std::make_unique<Transfers>(path(settings.ca), settings.timeout, settings.concurrency,
-                                       ClientIdentity{path(settings.client_certificate), path(settings.client_key)});
-  }
+  if (idle_.empty()) return std::make_unique<Transfers>(settings.concurrency, setup());
   std::unique_ptr<Transfers> transfers = std::move(idle_.back());
   idle_.pop_back();
   return transfers;

@@ -11,6 +11,7 @@
 namespace sluice::net {
 
 class Transfers;
+struct TransferSetup;
 
 /// What the clients of one server share within a process: its credentials, its rate limit and idle connections. So a
 /// job that runs many times a second signs in and shakes hands once. Making one does no I/O. Thread-safe.
@@ -20,6 +21,7 @@ class Remote {
   ~Remote();
 
   [[nodiscard]] ServerUrl url() const;
+  [[nodiscard]] TransferSetup setup() const;
 
   std::unique_ptr<Transfers> borrow();
   /// None of them may be in progress.

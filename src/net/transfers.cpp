@@ -47,13 +47,14 @@ bool have_one_origin(const std::string& left, const std::string& right) {
 }  // namespace
 
 struct Transfers::Transfer {
-  Transfer(const CurlOptions& options, const ClientIdentity& identity) : curl(options) {
-    if (!identity.certificate.empty()) {
-      curl.set(CURLOPT_SSLCERT, identity.certificate);
+  explicit Transfer(TransferSetup given) : setup(std::move(given)), curl({"http,https", setup.ca, setup.timeout}) {
+    if (setup.fence != nullptr) curl.obey(*setup.fence);
+    if (!setup.certificate.empty()) {
+      curl.set(CURLOPT_SSLCERT, setup.certificate);
       // Or OpenSSL would ask the terminal for a passphrase.
       curl.set(CURLOPT_KEYPASSWD, "");
     }
-    if (!identity.key.empty()) curl.set(CURLOPT_SSLKEY, identity.key);
+    if (!setup.key.empty()) curl.set(CURLOPT_SSLKEY, setup.key);
     curl.set(CURLOPT_USERAGENT, "sluice");
     curl.set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl.on_header([this](std::string_view line) { return take_header(line); });
@@ -113,6 +114,7 @@ struct Transfers::Transfer {
     reply.is_in_doubt |= curl.times_sent() > (is_unclear ? 0 : 1);
   }
 
+  const TransferSetup setup;
   Curl curl;
   /// Null while it is idle.
   const ClientRequest* request = nullptr;
@@ -123,25 +125,25 @@ struct Transfers::Transfer {
   bool has_asked_for_gzip = false;
 };
 
-Transfers::Transfers(std::string ca, Milliseconds timeout, size_t connections, ClientIdentity identity)
-    : options_{"http,https", std::move(ca), timeout}, identity_(std::move(identity)), multi_(connections) {}
+Transfers::Transfers(size_t connections, TransferSetup usual) : usual_(std::move(usual)), multi_(connections) {}
 
 Transfers::~Transfers() = default;
 
-Transfers::Transfer& Transfers::idle_transfer() {
-  const auto idle = std::ranges::find(transfers_, nullptr, &Transfer::request);
-  return idle != transfers_.end() ? **idle : *transfers_.emplace_back(std::make_unique<Transfer>(options_, identity_));
+Transfers::Transfer& Transfers::idle_transfer(const TransferSetup& setup) {
+  const auto idle =
+      std::ranges::find_if(transfers_, [&](const auto& one) { return !one->request && one->setup == setup; });
+  return idle != transfers_.end() ? **idle : *transfers_.emplace_back(std::make_unique<Transfer>(setup));
 }
 
-void Transfers::start(const ClientRequest& request, const Headers& defaults) {
-  Transfer& transfer = idle_transfer();
+void Transfers::start(const ClientRequest& request, const Headers& defaults, const TransferSetup& setup) {
+  Transfer& transfer = idle_transfer(setup);
   Curl& curl = transfer.curl;
   curl.set(CURLOPT_HTTPGET, 1L);
   if (request.method == "HEAD") curl.set(CURLOPT_NOBODY, 1L);
   if (!request.body.empty() || request.method == "POST" || request.method == "PUT" || request.method == "PATCH")
     curl.set_body(request.body);
   curl.set(CURLOPT_CUSTOMREQUEST, request.method);
-  curl.set(CURLOPT_TIMEOUT_MS, request.stream ? 0L : options_.timeout.count());
+  curl.set(CURLOPT_TIMEOUT_MS, request.stream ? 0L : setup.timeout.count());
   // libcurl does not notice a compressed body that is cut, so it inflates only those that are parsed whole.
   const bool inflates = request.is_read && !request.stream;
   curl.set(CURLOPT_HTTP_CONTENT_DECODING, inflates ? 1L : 0L);
@@ -186,8 +188,8 @@ std::vector<Transfers::Finished> Transfers::wait(Milliseconds longest, const std
   }
   for (const auto& transfer : transfers_) {
     if (transfer->request != nullptr && transfer->request->stream &&
-        transfer->since_progress.elapsed() > options_.timeout)
-      finished.push_back(cut_off(*transfer, "the reply timed out after " + duration_text(options_.timeout)));
+        transfer->since_progress.elapsed() > transfer->setup.timeout)
+      finished.push_back(cut_off(*transfer, "the reply timed out after " + duration_text(transfer->setup.timeout)));
   }
   return finished;
 }

@@ -9,10 +9,17 @@
 
 namespace sluice::net {
 
-/// The paths of PEM files, which are read for each new connection. Either may be "".
-struct ClientIdentity {
+/// What a connection depends on, beside its address.
+struct TransferSetup {
+  std::string ca;
+  Milliseconds timeout = std::chrono::seconds(30);
+  /// The paths of the client's PEM files, which are read for each new connection. Either may be "".
   std::string certificate;
   std::string key;
+  /// Optional.
+  SocketFence* fence = nullptr;
+
+  bool operator==(const TransferSetup&) const = default;
 };
 
 /// Sends HTTP requests side by side, once each, over connections that it keeps. It follows only a redirect that keeps
@@ -24,11 +31,12 @@ class Transfers {
     ClientReply reply;
   };
 
-  Transfers(std::string ca, Milliseconds timeout, size_t connections, ClientIdentity identity = {});
+  explicit Transfers(size_t connections, TransferSetup usual = {});
   ~Transfers();
 
   /// `request` must last until it has finished. Its own headers win over `defaults`.
-  void start(const ClientRequest& request, const Headers& defaults);
+  void start(const ClientRequest& request, const Headers& defaults, const TransferSetup& setup);
+  void start(const ClientRequest& request, const Headers& defaults) { start(request, defaults, usual_); }
   /// As `CurlMulti::wait`.
   std::vector<Finished> wait(Milliseconds longest, const std::stop_token& stop);
   /// Ends all that are in progress.
@@ -39,13 +47,12 @@ class Transfers {
  private:
   struct Transfer;
 
-  Transfer& idle_transfer();
+  Transfer& idle_transfer(const TransferSetup& setup);
   bool follow_redirect(Transfer& transfer);
   Finished finish(Transfer& transfer);
   Finished cut_off(Transfer& transfer, std::string failure);
 
-  CurlOptions options_;
-  ClientIdentity identity_;
+  const TransferSetup usual_;
   std::vector<std::unique_ptr<Transfer>> transfers_;
   CurlMulti multi_;
   size_t running_ = 0;

@@ -34,7 +34,7 @@ Milliseconds Pinger::step() {
 
 std::string Pinger::ping() const {
   const net::ClientRequest request{.url = net::ServerUrl::parse(url_.reveal()).text()};
-  net::Transfers transfers("", ping_timeout, 1);
+  net::Transfers transfers(1, {.timeout = ping_timeout});
   transfers.start(request, {});
   while (!stop_.stop_requested()) {
     const auto finished = transfers.wait(ping_timeout, stop_.get_token());
