@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "connectors/zone/subscriber_agent.h"
+#include "net/addresses.h"
 #include "zone/selector.h"
 
 namespace sluice::job {
@@ -74,6 +75,8 @@ std::shared_ptr<const zone::Config> read_zone(const zone::Settings& settings, co
          {std::pair{"retention", settings.retention}, std::pair{"request_timeout", settings.request_timeout}}) {
       if (time.count() == 0) problems.add(table->find(key)->location, fmt::format("`{}` must be longer than 0.", key));
     }
+    for (const std::string& rule : settings.trusted_proxies)
+      problems.attempt(table->find("trusted_proxies")->location, [&] { net::AddressRule::parse(rule); });
   }
   check_providers(*zone, root, problems);
   for (const auto& entry : catalog.jobs) {

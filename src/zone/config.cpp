@@ -7,6 +7,7 @@
 #include "base/ascii.h"
 #include "base/text.h"
 #include "expr/expression.h"
+#include "net/addresses.h"
 #include "store/message_queues.h"
 #include "zone/selector.h"
 
@@ -144,6 +145,8 @@ Subscriber Subscriber::read(config::Section& section) {
   agent.client = read_client(section);
   check_topics(agent, section);
   check_mode(agent, section);
+  for (const std::string& rule : agent.allow_from)
+    section.attempt("allow_from", [&] { net::AddressRule::parse(rule); });
   return agent;
 }
 
