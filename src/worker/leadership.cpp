@@ -50,6 +50,7 @@ void Leadership::resign(std::string_view why) {
   if (!lease_) return;
   log::write(log::Level::info, fmt::format("this worker ends term {} as leader: {}", term_, why));
   ticker_.reset();
+  delivery_.reset();
   std::unique_lock lock(mutex_);
   const std::unique_ptr<store::Lease> given_up = std::move(lease_);
   lock.unlock();
@@ -60,11 +61,14 @@ Milliseconds Leadership::lead() {
   // Long enough for someone to see that a worker has died.
   constexpr std::chrono::minutes shown_as_silent{10};
   const auto view = viewer_.current();
+  if (view->fleet.migrating) delivery_.reset();
   if (view->fleet.migrating || !membership_.is_connected()) return interval_;
+  if (!delivery_ || !delivery_->has(*view->catalog)) delivery_.emplace(*lease_, options_.lease, view->catalog);
   if (!ticker_) ticker_.emplace(*lease_);
   const Instant next = ticker_->tick(*view);
   if (!herald_ || !herald_->has(*view->catalog)) herald_.emplace(store_, view->catalog, options_.lease, worker_);
   herald_->keep_watch();
+  delivery_->expire_requests();
   if (since_tidying_.elapsed() > 4 * options_.lease) {
     lease_->write([&](const store::Fenced& transaction) { store::forget_workers(transaction, shown_as_silent); });
     since_tidying_ = {};

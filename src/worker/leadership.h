@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "worker/delivery.h"
 #include "worker/herald.h"
 #include "worker/membership.h"
 #include "worker/ticker.h"
@@ -41,6 +42,7 @@ class Leadership {
   int64_t term_ = 0;
   std::optional<Ticker> ticker_;
   std::optional<Herald> herald_;
+  std::optional<Delivery> delivery_;
   Stopwatch since_tidying_;
 };
 
