@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/agent_routes.h"
 #include "api/collecting.h"
 #include "api/metrics.h"
 #include "api/operations.h"
@@ -21,7 +22,7 @@ std::optional<net::TlsFiles> tls_files(const job::ApiSettings& settings) {
 }
 
 bool has_tokens(const job::Catalog& catalog) {
-  return !catalog.api.tokens.empty() ||
+  return !catalog.api.tokens.empty() || !catalog.zone->subscribers.empty() ||
          std::ranges::any_of(catalog.jobs, [](const auto& entry) { return entry.second.collector != nullptr; });
 }
 
@@ -62,6 +63,7 @@ class Server::Routes {
         tokens_(shared_.backend.catalog),
         metrics_(shared_.backend),
         collecting_(shared_.backend),
+        agents_(shared_.backend, speakers_),
         http_({.address = address,
                .routes = routes(),
                .error_body = [](const std::string& message) { return ops::error_json(scrub(message)); },
@@ -90,6 +92,7 @@ class Server::Routes {
     for (const Operation& operation : acting_operations()) routes.push_back(route(operation, job::ApiRole::operate));
     for (const Operation& operation : deciding_operations()) routes.push_back(route(operation, job::ApiRole::operate));
     routes.push_back(records_route());
+    for (const AgentRoutes::Operation& operation : AgentRoutes::operations()) routes.push_back(agent_route(operation));
     return routes;
   }
 
@@ -138,11 +141,29 @@ class Server::Routes {
             .most_body_bytes = most_records_bytes};
   }
 
+  net::Route agent_route(const AgentRoutes::Operation& operation) {
+    return {.method = operation.method,
+            .pattern = operation.pattern,
+            .admit =
+                [this](const net::Request& request) {
+                  check_certificate(request);
+                  agents_.admit(request);
+                },
+            .handle =
+                [this, operation](const net::Request& request) {
+                  return guarded(operation.method, operation.pattern,
+                                 [&] { return agents_.perform(operation, request); });
+                },
+            .most_body_bytes = operation.most_body_bytes};
+  }
+
   Shared shared_;
   const std::optional<net::TlsFiles> tls_;
   Tokens tokens_;
   Metrics metrics_;
   Collecting collecting_;
+  Speakers speakers_{tokens_};
+  AgentRoutes agents_;
   net::HttpServer http_;
 };
 

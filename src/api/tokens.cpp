@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "net/tls.h"
+#include "zone/config.h"
 
 namespace sluice::api {
 namespace {
@@ -20,28 +21,34 @@ Secret usable_secret(const config::SecretText& token) {
   return Secret(text);
 }
 
-[[noreturn]] void challenge(const std::string& message, const std::string& detail) {
-  throw net::Refusal(401, message, {{"WWW-Authenticate", "Bearer realm=\"sluice\"" + detail}});
-}
-
 void log_new(const std::vector<std::string>& faults, const std::vector<std::string>& earlier) {
   if (faults == earlier) return;
   for (const std::string& fault : faults) log::write(log::Level::error, fault);
 }
 
-/// Many senders of webhooks can give only a user and a password.
 std::string shown_token(const net::Request& request, bool takes_password) {
+  const std::optional<std::string> token = token_in(request, takes_password);
+  if (!token) challenge("send the header Authorization: Bearer TOKEN.", "");
+  return *token;
+}
+
+}  // namespace
+
+void challenge(const std::string& message, const std::string& detail) {
+  throw net::Refusal(401, message, {{"WWW-Authenticate", "Bearer realm=\"sluice\"" + detail}});
+}
+
+std::optional<std::string> token_in(const net::Request& request, bool takes_password) {
   const std::string header = net::value_of(request.headers, "authorization");
   const size_t space = header.find(' ');
   const std::string scheme = space == std::string::npos ? "" : ascii_lower(header.substr(0, space));
   const std::string_view rest = trim(std::string_view(header).substr(space + 1));
   if (scheme == "bearer") return std::string(rest);
-  if (scheme != "basic" || !takes_password) challenge("send the header Authorization: Bearer TOKEN.", "");
+  // Many senders of webhooks can give only a user and a password.
+  if (scheme != "basic" || !takes_password) return std::nullopt;
   const std::string credentials = net::from_base64(rest);
   return credentials.substr(credentials.find(':') + 1);
 }
-
-}  // namespace
 
 Tokens::Tokens(CurrentCatalog catalog) : catalog_(std::move(catalog)), reading_(read(catalog_())) {
   if (!reading_->faults.empty()) throw UsageError(join(reading_->faults, "\n"));
@@ -62,6 +69,13 @@ std::shared_ptr<const Tokens::Reading> Tokens::read(std::shared_ptr<const job::C
       if (job.collector) reading->by_job.emplace(name, usable_secret(job.collector->token));
     } catch (const Error& error) {
       reading->job_faults.push_back(fmt::format("the token of job \"{}\" cannot be used: {}", name, error.what()));
+    }
+  }
+  for (const auto& [name, agent] : reading->catalog->zone->subscribers) {
+    try {
+      if (!agent.token.text.empty()) reading->by_agent.emplace(name, usable_secret(agent.token));
+    } catch (const Error& error) {
+      reading->job_faults.push_back(fmt::format("the token of agent \"{}\" cannot be used: {}", name, error.what()));
     }
   }
   return reading;
@@ -105,6 +119,14 @@ void Tokens::authorize_records(const net::Request& request, const std::string& j
     throw net::Refusal::for_now("this worker cannot use the job's token. Its log says why.");
   if (!net::equal_in_constant_time(shown, found->second.reveal()))
     challenge("that is not this job's token.", ", error=\"invalid_token\"");
+}
+
+bool Tokens::is_token_of(const std::string& agent, const std::string& shown) {
+  const auto reading = current();
+  const auto found = reading->by_agent.find(agent);
+  if (found == reading->by_agent.end())
+    throw net::Refusal::for_now("this worker cannot use the agent's token. Its log says why.");
+  return net::equal_in_constant_time(shown, found->second.reveal());
 }
 
 }  // namespace sluice::api

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,9 @@ class Tokens {
   /// Throws a Refusal unless the request has this job's own token, as a bearer token or as a password.
   void authorize_records(const net::Request& request, const std::string& job);
 
+  /// Whether `shown` is the subscriber's own token. Throws a Refusal if this worker cannot read that.
+  bool is_token_of(const std::string& agent, const std::string& shown);
+
  private:
   struct Token {
     std::string name;
@@ -37,6 +41,7 @@ class Tokens {
     std::shared_ptr<const job::Catalog> catalog;
     std::vector<Token> usable;
     std::map<std::string, Secret> by_job;
+    std::map<std::string, Secret> by_agent;
     std::vector<std::string> faults;
     /// These do not stop a worker, since one that serves other pools may well lack a job's secret.
     std::vector<std::string> job_faults;
@@ -50,5 +55,10 @@ class Tokens {
   std::mutex mutex_;
   std::shared_ptr<const Reading> reading_;
 };
+
+/// The request's bearer token or, if `takes_password`, the password of its Basic credentials.
+std::optional<std::string> token_in(const net::Request& request, bool takes_password);
+
+[[noreturn]] void challenge(const std::string& message, const std::string& detail);
 
 }  // namespace sluice::api

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "api/agent_routes.h"
 #include "api/api_fixture.h"
 #include "api/operations.h"
 #include "base/ascii.h"
@@ -151,6 +152,8 @@ TEST_F(Access, OpenApiFileIsServedAndListsTheSameOperationsAsTheRoutes) {
                                                                          operation.query.end()};
     }
   }
+  for (const AgentRoutes::Operation& operation : AgentRoutes::operations())
+    served[ascii_lower(operation.method) + " " + operation.pattern] = {operation.query.begin(), operation.query.end()};
   EXPECT_EQ(documented, served);
 }
 

@@ -1,0 +1,74 @@
+#include "api/polling.h"
+
+#include <algorithm>
+
+#include "net/inflate.h"
+#include "zone/packets.h"
+#include "zone/queue.h"
+
+namespace sluice::api {
+
+net::Response Polling::poll(const net::Request& request, const std::shared_ptr<const job::Catalog>& catalog,
+                            const zone::Subscriber& agent, size_t most, Milliseconds wait) {
+  const std::shared_ptr<Reading> reading = reading_for(catalog);
+  for (const Stopwatch watch;;) {
+    const zone::Packet packet = hand_out(*reading, agent, most);
+    if (!packet.messages.empty()) {
+      if (std::optional<net::Response> response = respond(request, *catalog->zone, agent, packet)) return *response;
+      continue;
+    }
+    do {
+      const Milliseconds left = wait - watch.elapsed();
+      // A new config may have taken the caller's right away.
+      if (left.count() <= 0 || !request.pause(std::min(left, zone::Watch::interval)) || backend_.catalog() != catalog)
+        return {.status = 204};
+    } while (!has_news(agent, packet));
+  }
+}
+
+std::shared_ptr<Polling::Reading> Polling::reading_for(const std::shared_ptr<const job::Catalog>& catalog) {
+  const std::lock_guard lock(mutex_);
+  if (!reading_ || reading_->catalog != catalog) reading_ = std::make_shared<Reading>(backend_.store, catalog);
+  return reading_;
+}
+
+zone::Packet Polling::hand_out(Reading& reading, const zone::Subscriber& agent, size_t most) {
+  const Turns::Turn turn = turns_.take();
+  try {
+    return reading.reader.hand_out(agent.name, {most, static_cast<size_t>(agent.max_buffer)});
+  } catch (const sql::SqlError&) {
+    throw;
+  } catch (const Error& error) {
+    backend_.store.transact([&](sql::Connection& writing) { zone::note_failure(writing, agent.name, error.what()); });
+    throw net::Refusal::for_now("the agent's queue cannot be read. `sluice agent show` says why.");
+  }
+}
+
+std::optional<net::Response> Polling::respond(const net::Request& request, const zone::Config& config,
+                                              const zone::Subscriber& agent, const zone::Packet& packet) {
+  zone::EncodedPacket encoded =
+      zone::encode_packet(*zone::plain_language(config, agent), packet.messages, agent.max_buffer);
+  if (encoded.count == 0) {
+    const Turns::Turn turn = turns_.take();
+    backend_.store.transact([&](sql::Connection& transaction) {
+      zone::set_aside(transaction, agent.name, packet.messages.front(), encoded.fault);
+    });
+    return std::nullopt;
+  }
+  const net::Headers& headers = encoded.request.headers;
+  net::Response response{.body = std::move(encoded.request.body), .headers = {headers.begin(), headers.end()}};
+  response.content_type = response.headers.extract("Content-Type").mapped();
+  if (agent.gzip && net::accepts_gzip(request)) {
+    response.body = net::gzip_body(response.body);
+    response.headers["Content-Encoding"] = "gzip";
+  }
+  return response;
+}
+
+bool Polling::has_news(const zone::Subscriber& agent, const zone::Packet& last) {
+  const zone::Watch::States states = watch_.states();
+  const zone::AgentState* state = zone::state_in(states, agent.name);
+  return state != nullptr && state->has_news(last.through);
+}
+
+}  // namespace sluice::api

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "api/server.h"
+#include "api/turns.h"
+#include "net/message.h"
+#include "zone/reader.h"
+#include "zone/watch.h"
+
+namespace sluice::api {
+
+/// Answers long polls. While they wait they share one watch on the store, and hold no turn. Thread-safe.
+class Polling {
+ public:
+  Polling(const Backend& backend, Turns& turns) : backend_(backend), turns_(turns), watch_(backend.store) {}
+
+  /// A packet of up to `most` messages from the head of the agent's queue, or 204 if there is none within `wait`.
+  net::Response poll(const net::Request& request, const std::shared_ptr<const job::Catalog>& catalog,
+                     const zone::Subscriber& agent, size_t most, Milliseconds wait);
+
+ private:
+  struct Reading {
+    Reading(store::Database& store, std::shared_ptr<const job::Catalog> config)
+        : catalog(std::move(config)), reader(store, *catalog->zone) {}
+
+    const std::shared_ptr<const job::Catalog> catalog;
+    zone::Reader reader;
+  };
+
+  std::shared_ptr<Reading> reading_for(const std::shared_ptr<const job::Catalog>& catalog);
+  zone::Packet hand_out(Reading& reading, const zone::Subscriber& agent, size_t most);
+  /// Nothing if the first message had to be set aside.
+  std::optional<net::Response> respond(const net::Request& request, const zone::Config& config,
+                                       const zone::Subscriber& agent, const zone::Packet& packet);
+  /// Whether the agent may have more than it had when `last` was read.
+  bool has_news(const zone::Subscriber& agent, const zone::Packet& last);
+
+  const Backend& backend_;
+  Turns& turns_;
+  zone::Watch watch_;
+  std::mutex mutex_;
+  std::shared_ptr<Reading> reading_;
+};
+
+}  // namespace sluice::api

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "api/tokens.h"
+#include "net/addresses.h"
+
+namespace sluice::api {
+
+/// Why a request may not speak as an agent.
+struct Objection {
+  enum class Cause {
+    unknown,  ///< No subscriber has the name.
+    closed,   ///< It has neither `token` nor `allow_from`.
+    address,
+    token,
+  };
+
+  Cause cause;
+  /// For the log. It names the client's address.
+  std::string reason;
+};
+
+/// Decides who may speak as a subscriber: whoever meets both its `token` and its `allow_from`, as far as it has them.
+/// Thread-safe.
+class Speakers {
+ public:
+  explicit Speakers(Tokens& tokens) : tokens_(tokens) {}
+
+  /// `token` is what the client has shown, or "". Touches no database, but may look a host name up.
+  std::optional<Objection> object(const job::Catalog& catalog, const net::Request& request, const std::string& agent,
+                                  const std::string& token);
+
+  /// The bearer token or the Basic password, or "".
+  static std::string token_of(const net::Request& request);
+
+  /// The other end of the socket or, if that is one of `trusted_proxies`, whoever it says that it forwards for.
+  std::string client_address(const job::Catalog& catalog, const net::Request& request);
+
+ private:
+  Tokens& tokens_;
+  net::AddressMatcher matcher_;
+};
+
+}  // namespace sluice::api
