@@ -1,9 +1,12 @@
 #include "net/curl.h"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <map>
 #include <optional>
 
@@ -19,6 +22,7 @@ namespace sluice::net {
 namespace {
 
 using Taker = std::function<bool(std::string_view)>;
+using Filler = std::function<size_t(std::span<char>)>;
 using List = std::shared_ptr<curl_slist>;
 
 constexpr Milliseconds connect_timeout = std::chrono::seconds(15);
@@ -28,11 +32,9 @@ size_t pass_on(char* data, size_t /*one*/, size_t size, void* taker) noexcept {
   return !take || take({data, size}) ? size : 0;
 }
 
-size_t read_upload(char* buffer, size_t /*one*/, size_t most, void* upload) noexcept {
-  auto& rest = *static_cast<std::string_view*>(upload);
-  const size_t size = rest.copy(buffer, most);
-  rest.remove_prefix(size);
-  return size;
+size_t read_upload(char* buffer, size_t /*one*/, size_t most, void* filler) noexcept {
+  const Filler& fill = *static_cast<Filler*>(filler);
+  return fill ? fill({buffer, most}) : 0;
 }
 
 int count_sending(void* count, char* /*to*/, char* /*from*/, int /*to_port*/, int /*from_port*/) noexcept {
@@ -42,6 +44,15 @@ int count_sending(void* count, char* /*to*/, char* /*from*/, int /*to_port*/, in
 
 int keep_from_children(void* /*unused*/, curl_socket_t socket, curlsocktype /*purpose*/) noexcept {
   return fcntl(socket, F_SETFD, FD_CLOEXEC) == 0 ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
+}
+
+void await_hang_up(curl_socket_t socket) {
+  if (::shutdown(socket, SHUT_WR) != 0) return;
+  std::array<char, 4096> unwanted{};
+  for (pollfd readable{.fd = socket, .events = POLLIN};; ::poll(&readable, 1, -1)) {
+    const ssize_t size = ::recv(socket, unwanted.data(), unwanted.size(), MSG_DONTWAIT);
+    if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR)) return;
+  }
 }
 
 const char* c_string(const std::string& text) {
@@ -63,11 +74,19 @@ struct Curl::State {
       fail("libcurl refused its option {}: {}", static_cast<int>(option), libcurl().easy_strerror(code));
   }
 
+  static int close_socket(void* self, curl_socket_t socket) noexcept {
+    auto& state = *static_cast<State*>(self);
+    if (state.lingers) await_hang_up(socket);
+    return OpenSockets::close(&state.sockets, socket);
+  }
+
+  Milliseconds longest_sleep{};
+  bool lingers = false;
   std::array<char, CURL_ERROR_SIZE> error{};
   std::map<CURLoption, List> lists;
   Taker take_data;
   Taker take_header;
-  std::string_view upload;
+  Filler upload;
   int times_sent = 0;
   std::shared_ptr<CURL> easy{libcurl().easy_init(), libcurl().easy_cleanup};
   /// Those of `alone`.
@@ -77,6 +96,7 @@ struct Curl::State {
 };
 
 Curl::Curl(const CurlOptions& options) : state_(std::make_unique<State>()) {
+  state_->longest_sleep = options.longest_sleep;
   state_->set(CURLOPT_ERRORBUFFER, state_->error.data());
   state_->set(CURLOPT_PRIVATE, this);
   state_->set(CURLOPT_WRITEFUNCTION, &pass_on);
@@ -128,10 +148,16 @@ void Curl::set_body(std::string_view body) {
 }
 
 void Curl::set_upload(std::string_view content) {
-  state_->upload = content;
+  on_upload([rest = content](std::span<char> buffer) mutable {
+    const size_t size = rest.copy(buffer.data(), buffer.size());
+    rest.remove_prefix(size);
+    return size;
+  });
   set(CURLOPT_UPLOAD, 1L);
   state_->set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(content.size()));
 }
+
+void Curl::on_upload(Filler fill) { state_->upload = std::move(fill); }
 
 void Curl::on_data(Taker take) { state_->take_data = std::move(take); }
 
@@ -146,16 +172,18 @@ void Curl::obey(SocketFence& fence) {
   set(CURLOPT_QUICK_EXIT, 1L);
 }
 
+void Curl::set_lingering(bool lingers) { state_->lingers = lingers; }
+
 CURLcode Curl::perform(const std::stop_token& stop) {
   CurlMulti& multi = state_->alone ? *state_->alone : state_->alone.emplace(1);
   state_->set(CURLOPT_OPENSOCKETFUNCTION, &OpenSockets::open);
   state_->set(CURLOPT_OPENSOCKETDATA, &state_->sockets);
-  state_->set(CURLOPT_CLOSESOCKETFUNCTION, &OpenSockets::close);
-  state_->set(CURLOPT_CLOSESOCKETDATA, &state_->sockets);
+  state_->set(CURLOPT_CLOSESOCKETFUNCTION, &State::close_socket);
+  state_->set(CURLOPT_CLOSESOCKETDATA, state_.get());
   const std::stop_callback cut(stop, [this] { state_->sockets.stop_reading(); });
   multi.start(*this);
   while (!stop.stop_requested()) {
-    if (const auto finished = multi.wait(std::chrono::minutes(1), stop); !finished.empty()) return finished[0].code;
+    if (const auto finished = multi.wait(state_->longest_sleep, stop); !finished.empty()) return finished[0].code;
   }
   multi.abandon(*this);
   fail("the work was told to stop");

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -24,6 +25,8 @@ struct CurlOptions {
   std::string ca;
   /// For a whole transfer. Connecting may take 15 seconds of it.
   Milliseconds timeout = std::chrono::seconds(30);
+  /// The longest that `perform` leaves libcurl asleep.
+  Milliseconds longest_sleep = std::chrono::minutes(1);
 };
 
 /// An easy handle. It follows no redirect, and `perform` keeps its connection for the next transfer.
@@ -46,6 +49,8 @@ class Curl {
   /// What to upload, from its start. It must outlive the transfer.
   void set_upload(std::string_view content);
 
+  /// What to upload, of any size: `fill` returns how many bytes it gave, 0 at the end, or CURL_READFUNC_ABORT.
+  void on_upload(std::function<size_t(std::span<char>)> fill);
   /// Gets each piece of the reply's body, which is otherwise dropped. Returning false ends the transfer.
   void on_data(std::function<bool(std::string_view)> take);
   /// Gets each line of an HTTP reply's head, or each line that an SMTP server says, with its line end.
@@ -53,6 +58,10 @@ class Curl {
 
   /// For a handle of a CurlMulti that serves many servers.
   void obey(SocketFence& fence);
+
+  /// Whether `perform` closes a socket only once the server has, or `stop` is requested. Closing one that has something
+  /// unread, such as a TLS session ticket, resets it and loses the end of an upload.
+  void set_lingering(bool lingers);
 
   /// Runs one transfer. Throws as soon as `stop` is requested.
   [[nodiscard]] CURLcode perform(const std::stop_token& stop);

@@ -130,22 +130,26 @@ class FileDestination : public Destination {
   }
 
   [[nodiscard]] std::shared_ptr<Contents> read_back(const LoadRequest& request) const override {
-    return read_written_file(*transport_, target(request), request.layout);
+    return read_written_file(*transport_for(request), target(request), request.layout);
   }
 
   [[nodiscard]] std::unique_ptr<Sink> open(const LoadRequest& request) const override {
-    return (appends_ ? open_append_sink : open_file_sink)(transport_, target(request), request);
+    return (appends_ ? open_append_sink : open_file_sink)(transport_for(request), target(request), request);
   }
 
-  [[nodiscard]] bool settle(const LoadRequest& /*request*/, const std::string& ticket) const override {
-    return settle_append(*transport_, ticket);
+  [[nodiscard]] bool settle(const LoadRequest& request, const std::string& ticket) const override {
+    return settle_append(*transport_for(request), ticket);
   }
 
   void sweep(const LoadRequest& request, const std::function<bool(const std::string&)>& is_abandoned) const override {
-    sweep_appends(*transport_, staging_folder(), request, is_abandoned);
+    sweep_appends(*transport_for(request), staging_folder(), request, is_abandoned);
   }
 
  private:
+  [[nodiscard]] std::shared_ptr<const Transport> transport_for(const LoadRequest& request) const {
+    return transport_->heeding(request.run.oversight.stop);
+  }
+
   [[nodiscard]] bool is_whole() const { return !appends_ && settings_.write == Write::full; }
   [[nodiscard]] std::string pattern() const { return path_within_root(settings_.path.resolve()); }
 

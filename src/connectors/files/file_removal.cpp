@@ -101,8 +101,9 @@ class FileRemoval final : public Destination {
   }
 
   [[nodiscard]] std::unique_ptr<Sink> open(const LoadRequest& request) const override {
-    static_cast<void>(transport_->check());
-    return std::make_unique<RemovalSink>(transport_, settings_, bind(settings_.remove.resolve(), request), request);
+    const auto transport = transport_->heeding(request.run.oversight.stop);
+    static_cast<void>(transport->check());
+    return std::make_unique<RemovalSink>(transport, settings_, bind(settings_.remove.resolve(), request), request);
   }
 
  private:

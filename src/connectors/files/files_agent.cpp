@@ -70,6 +70,16 @@ config::Shape load_shape() {
 
 }  // namespace
 
+AgentType transport_type(std::string name, std::string summary, config::Shape agent_shape,
+                         std::shared_ptr<const Transport> (*read)(config::Section&)) {
+  return {.name = std::move(name),
+          .summary = std::move(summary),
+          .agent_shape = std::move(agent_shape),
+          .extract_shape = file_extract_shape(),
+          .load_shape = load_shape(),
+          .read = [read](config::Section& section) { return std::make_unique<FilesAgent>(read(section), false); }};
+}
+
 AgentType files_type() {
   return {.name = "files",
           .summary = "A folder of CSV, JSON, XML, fixed-width, xlsx or any other files, plain or gzip.",

@@ -1,0 +1,1 @@
+sluice_library(remote USES files net)

@@ -1,0 +1,1 @@
+sluice_library(sftp USES remote)
