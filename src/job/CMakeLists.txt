@@ -1,1 +1,1 @@
-sluice_library(job USES command diff expr files formats http ldap queue safeguard smtp steps tables topics LINKS cctz)
+sluice_library(job USES command diff expr files formats ftp http ldap queue safeguard sftp smtp steps tables topics LINKS cctz)

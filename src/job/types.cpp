@@ -2,9 +2,11 @@
 
 #include "connectors/command/command_agent.h"
 #include "connectors/files/files_agent.h"
+#include "connectors/ftp/ftp_agent.h"
 #include "connectors/http/http_agent.h"
 #include "connectors/ldap/ldap_agent.h"
 #include "connectors/queue/queue_agent.h"
+#include "connectors/sftp/sftp_agent.h"
 #include "connectors/smtp/smtp_agent.h"
 #include "connectors/tables/table_agents.h"
 #include "connectors/zone/subscriber_agent.h"
@@ -17,10 +19,11 @@
 namespace sluice::job {
 
 const std::vector<connectors::AgentType>& agent_types() {
-  static const std::vector types{connectors::files_type(),    connectors::sqlite_type(), connectors::mysql_type(),
-                                 connectors::postgres_type(), connectors::http_type(),   connectors::ldap_type(),
-                                 connectors::command_type(),  connectors::smtp_type(),   connectors::subscriber_type(),
-                                 connectors::queue_type(),    connectors::zone_type()};
+  static const std::vector types{connectors::files_type(),  connectors::sftp_type(),       connectors::ftp_type(),
+                                 connectors::sqlite_type(), connectors::mysql_type(),      connectors::postgres_type(),
+                                 connectors::http_type(),   connectors::ldap_type(),       connectors::command_type(),
+                                 connectors::smtp_type(),   connectors::subscriber_type(), connectors::queue_type(),
+                                 connectors::zone_type()};
   return types;
 }
 

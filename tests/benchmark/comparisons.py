@@ -8,6 +8,7 @@ import copies
 import directory
 import holds
 import reactions
+import sftp
 import transforms
 import year
 from drains import Drain
@@ -88,6 +89,7 @@ COMPARISONS: dict[str, Callable[[Setup], Iterator[Row]]] = {
     "steps": partial(transforms.compare, transforms.STEPS),
     "formats": partial(transforms.compare, transforms.FORMATS),
     "http": connections.busy,
+    "sftp": sftp.fetch,
     "ldap": directory.adds,
     "fleet-drain": Drain("", times=2, enqueue_row=True),
     "fleet-inbox": Drain(" from the inbox", times=2, inbox=True),

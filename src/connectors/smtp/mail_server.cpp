@@ -1,30 +1,11 @@
 #include "connectors/smtp/mail_server.h"
 
 #include "base/text.h"
-#include "net/url.h"
+#include "net/url_credentials.h"
 
 // No message here quotes the URL: with one character out of place, any part of it may be the password.
 namespace sluice::connectors {
 namespace {
-
-/// Removes "USER:PASSWORD@" from `url`, and returns it without the @.
-std::string take_credentials(std::string& url) {
-  const size_t scheme_end = url.find("://");
-  const size_t at = url.rfind('@');
-  if (scheme_end == std::string::npos || at == std::string::npos || at < scheme_end) return {};
-  const size_t start = scheme_end + 3;
-  std::string credentials = url.substr(start, at - start);
-  url.erase(start, at + 1 - start);
-  return credentials;
-}
-
-std::string decoded(const std::string& text) {
-  try {
-    return join(net::path_segments(text), "/");
-  } catch (const std::exception&) {
-    fail("the URL's user or password has a control character or a stray %. Write % as %25");
-  }
-}
 
 Mailbox sender(const std::string& text) {
   const std::vector<Mailbox> all = within("`from`", [&] { return split_mailboxes(text); });
@@ -35,7 +16,7 @@ Mailbox sender(const std::string& text) {
 
 void check_protection(const SmtpSettings& settings) {
   std::string text = settings.url.resolve();
-  const bool is_in_url = !take_credentials(text).empty();
+  const bool is_in_url = !net::take_credentials(text).empty();
   const net::ServerUrl url = settings.address();
   if (is_in_url && !settings.user.empty()) fail("the URL names a user, and so does `user`. Remove one of them");
   if (!is_in_url && settings.user.empty() && !settings.password.text.empty()) fail("`password` needs a `user`");
@@ -74,7 +55,7 @@ SmtpSettings SmtpSettings::read(config::Section& section) {
 
 net::ServerUrl SmtpSettings::address() const {
   std::string text = url.resolve();
-  take_credentials(text);
+  net::take_credentials(text);
   net::ServerUrl parsed = net::ServerUrl::parse(text);
   if (parsed.scheme != "smtp" && parsed.scheme != "smtps") fail("the URL must start with smtp:// or smtps://");
   if (!parsed.query.empty()) fail("the URL takes no options. `tls`, `ca` and `timeout` are keys of the agent");
@@ -92,12 +73,12 @@ MailServer SmtpSettings::resolve() const {
                     .ca = ca.empty() ? "" : ca.resolve_path(),
                     .timeout = timeout};
   std::string text = url.resolve();
-  const std::string credentials = take_credentials(text);
+  const std::string credentials = net::take_credentials(text);
   const size_t colon = credentials.find(':');
-  if (!credentials.empty()) server.user = decoded(credentials.substr(0, colon));
+  if (!credentials.empty()) server.user = net::decode_credential(credentials.substr(0, colon));
   if (colon == std::string::npos) return server;
   if (!password.text.empty()) fail("the URL has a password, and so does `password`. Remove one of them");
-  server.password = Secret(decoded(credentials.substr(colon + 1)));
+  server.password = Secret(net::decode_credential(credentials.substr(colon + 1)));
   return server;
 }
 
