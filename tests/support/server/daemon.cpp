@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <cstdlib>
@@ -18,19 +19,19 @@ namespace {
 constexpr uid_t nobody = 65534;
 constexpr Milliseconds glance{10};
 
-int free_port() {
-  const std::string address = net::Listener("0").address();
-  return std::stoi(address.substr(address.rfind(':') + 1));
-}
+}  // namespace
 
-bool is_open(int port) {
-  const Descriptor client(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+int port_in(const std::string& address) { return std::stoi(address.substr(address.rfind(':') + 1)); }
+
+Descriptor connect_to(int port) {
+  Descriptor client(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const sockaddr_in address{
       .sin_family = AF_INET, .sin_port = htons(static_cast<uint16_t>(port)), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  return connect(client.number(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+  if (connect(client.number(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) client.close();
+  const int on = 1;
+  setsockopt(client.number(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  return client;
 }
-
-}  // namespace
 
 std::string server_file(const std::string& name) {
   const char* folder = std::getenv("SLUICE_TEST_SERVERS");
@@ -38,7 +39,7 @@ std::string server_file(const std::string& name) {
   return fmt::format("{}/{}", folder, name);
 }
 
-Daemon::Daemon() : port_(free_port()) {}
+Daemon::Daemon() : port_(port_in(net::Listener("0").address())) {}
 
 void Daemon::prepare(const std::vector<std::string>& words) const {
   std::optional<ProcessGroup> process;
@@ -49,7 +50,7 @@ void Daemon::prepare(const std::vector<std::string>& words) const {
 
 void Daemon::start(const std::vector<std::string>& words) {
   launch(process_, words);
-  for (const Stopwatch watch; !is_open(port_); std::this_thread::sleep_for(glance)) {
+  for (const Stopwatch watch; connect_to(port_).number() < 0; std::this_thread::sleep_for(glance)) {
     if (process_->status() || watch.elapsed() > std::chrono::minutes(1))
       fail("{} did not start: {}", words.front(), folder_.read("log"));
   }

@@ -9,6 +9,12 @@
 
 namespace sluice::test {
 
+/// The port at the end of "HOST:PORT".
+int port_in(const std::string& address);
+
+/// A connection to a loopback port, or -1.
+Descriptor connect_to(int port);
+
 /// A file of the servers that scripts/test has unpacked, such as "usr/sbin/sshd".
 std::string server_file(const std::string& name);
 
