@@ -115,6 +115,23 @@ void add_handlers(Catalog& catalog, const std::map<std::string, std::vector<Reci
   }
 }
 
+/// A message is routed by its publisher's config, so a worker that lacks a job's new subscriber must not run that job.
+void add_audiences(Catalog& catalog) {
+  for (auto& [name, job] : catalog.jobs) {
+    for (const Load& load : job.loads) {
+      const connectors::TopicLoad* target = connectors::topic_of(load.destination.get());
+      if (target == nullptr) continue;
+      for (const auto& [subscriber, agent] : catalog.zone->subscribers) {
+        if (agent.subscription_to(target->topic) != nullptr)
+          job.definition = combine(job.definition, hash_text(subscriber));
+      }
+      for (const auto& [queue, topic] : catalog.zone->consumers) {
+        if (topic == target->topic) job.definition = combine(job.definition, hash_text(queue));
+      }
+    }
+  }
+}
+
 void check_token_names(const config::Node& root, const ApiSettings& api, config::Problems& problems) {
   for (const auto& entry : api.tokens) {
     problems.attempt(root.find("api")->find("tokens")->find(entry.first)->location, [&] { check_name(entry.first); });
@@ -156,6 +173,7 @@ Catalog read_catalog(config::Node root, config::Context& context) {
     });
   }
   catalog.zone = read_zone(settings.zone, catalog, kept->root, context.problems);
+  add_audiences(catalog);
   add_handlers(catalog, tables, context);
   read_notifications(settings.notifications, catalog, context);
   if (context.problems.count() == 0) link_families(catalog, context.problems);

@@ -91,6 +91,13 @@ TEST(TopicFaults, ExtractLosesAndRepeatsNothingWhateverCrashes) {
   });
 }
 
+TEST(TopicRollout, NewSubscriberChangesTheJobsThatPublishToIt) {
+  World before(sql::Dialect::sqlite, topic_jobs);
+  World after(sql::Dialect::sqlite, topic_jobs + std::string("[agents.hr]\ntype = 'subscriber'\nsubscribe = ['news']"));
+  EXPECT_NE(before.job("ledger").definition, after.job("ledger").definition);
+  EXPECT_EQ(before.job("feed").definition, after.job("feed").definition);
+}
+
 class AgentResync : public ::testing::TestWithParam<sql::Dialect> {};
 ON_BOTH_DIALECTS(AgentResync);
 
