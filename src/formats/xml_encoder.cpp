@@ -9,11 +9,8 @@
 #include "formats/xml_parser.h"
 
 namespace sluice::formats {
-namespace {
 
-/// Returns false if `text` holds a character that XML cannot. Line ends and tabs become references, since a parser
-/// would change them.
-bool append_escaped(Buffer& xml, std::string_view text) {
+bool append_xml_text(Buffer& xml, std::string_view text) {
   constexpr size_t longest_reference = 6;
   char* out = xml.reserve(text.size() * longest_reference);
   const auto write = [&](std::string_view reference) { out = std::ranges::copy(reference, out).out; };
@@ -37,6 +34,8 @@ bool append_escaped(Buffer& xml, std::string_view text) {
   xml.commit(out);
   return true;
 }
+
+namespace {
 
 /// An element or attribute. It holds a column's value, or else other elements.
 struct Tag {
@@ -150,7 +149,7 @@ class XmlEncoder final : public Encoder {
   void declare_namespaces(const std::string& own) {
     if (!own.empty()) {
       namespaces_.append(" xmlns=\"");
-      if (!append_escaped(namespaces_, own)) fail("`namespace` holds a control character");
+      if (!append_xml_text(namespaces_, own)) fail("`namespace` holds a control character");
       namespaces_.push_back('"');
     }
     namespaces_.append(fmt::format(" xmlns:xsi=\"{}\"", xsi_namespace));
@@ -202,7 +201,7 @@ class XmlEncoder final : public Encoder {
   void write_value(Buffer& xml, const Batch& records, size_t row, size_t column) const {
     const Value value = records.at(row, column);
     if (value.kind == Kind::binary) return xml.append(base64(value.view()));
-    if (append_escaped(xml, value.view())) return;
+    if (append_xml_text(xml, value.view())) return;
     fail_on_value(layout_, records, row, column, "holds a control character, which XML cannot. Replace it in a step.");
   }
 

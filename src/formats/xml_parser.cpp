@@ -67,9 +67,9 @@ class Parse {
   static xmlSAXHandler callbacks() {
     xmlSAXHandler sax{};
     sax.initialized = XML_SAX2_MAGIC;
-    sax.startElementNs = [](void* self, const xmlChar* name, const xmlChar*, const xmlChar*, int, const xmlChar**,
-                            int count, int, const xmlChar** attributes) {
-      guarded(self, [&](Parse& parse) { parse.open(name, attributes, count); });
+    sax.startElementNs = [](void* self, const xmlChar* name, const xmlChar* prefix, const xmlChar* space, int,
+                            const xmlChar**, int count, int, const xmlChar** attributes) {
+      guarded(self, [&](Parse& parse) { parse.open(name, prefix, space, attributes, count); });
     };
     sax.endElementNs = [](void* self, const xmlChar*, const xmlChar*, const xmlChar*) {
       guarded(self, [](Parse& parse) {
@@ -83,6 +83,7 @@ class Parse {
     };
     sax.serror = [](void* self, auto* error) {
       guarded(self, [&](const Parse& parse) {
+        if (error->domain == XML_FROM_NAMESPACE && error->level == XML_ERR_ERROR) parse.handler_.note_namespace_fault();
         if (error->level != XML_ERR_FATAL) return;
         fail("{}:{}: this is not valid XML: {}", parse.name_, parse.piece_.first_line + std::max(error->line, 1) - 1,
              explain(error->code));
@@ -91,7 +92,7 @@ class Parse {
     return sax;
   }
 
-  void open(const xmlChar* name, const xmlChar** attribute, int count) {
+  void open(const xmlChar* name, const xmlChar* prefix, const xmlChar* space, const xmlChar** attribute, int count) {
     const size_t element = elements_++;
     if (depth_ == 0) {
       if (records_ == piece_.records.size() || piece_.records[records_].element != element) return;
@@ -103,6 +104,7 @@ class Parse {
       const bool is_xsi = view_of(attribute[2]) == xsi_namespace || view_of(attribute[1]) == "xsi";
       attributes_.push_back({view_of(attribute[0]), view_of(attribute[3], attribute[4]), is_xsi});
     }
+    handler_.note_namespace(view_of(prefix), view_of(space));
     handler_.open(depth_++, view_of(name), attributes_);
   }
 

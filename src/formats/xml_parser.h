@@ -30,10 +30,19 @@ class XmlHandler {
   /// One run of text may come in several calls.
   virtual void text(std::string_view /*text*/) {}
   virtual void close(size_t /*depth*/) {}
+
+  /// Comes just before each `open`.
+  virtual void note_namespace(std::string_view /*prefix*/, std::string_view /*space*/) {}
+  /// Such as a prefix that is not declared, which otherwise passes.
+  virtual void note_namespace_fault() {}
 };
 
 /// Checks all of `piece`, which was cut from `file`. Thread-safe.
 void parse_xml(const XmlText& piece, const TextReader& file, XmlHandler& handler);
+
+/// Returns false if `text` holds a character that XML cannot. Line ends and tabs become references, since a parser
+/// would change them.
+bool append_xml_text(Buffer& xml, std::string_view text);
 
 /// Whether an element or attribute can have this name, with no prefix.
 bool is_xml_name(const std::string& name);
