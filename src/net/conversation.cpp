@@ -44,11 +44,16 @@ bool Conversation::serve_request() {
     Response response;
     // A body that is left unread would be taken for the next request.
     bool is_body_left = framing.has_body();
+    const Route* route = nullptr;
     try {
-      const Route& route = admit(request, framing);
-      if (is_body_left) request.body = receive_body(framing, route.most_body_bytes, read);
+      route = &site_.router.find(request);
+      admit(*route, request, framing);
+      if (is_body_left) request.body = receive_body(framing, route->most_body_bytes, read);
       is_body_left = false;
-      response = checked_stream(route.handle(request), framing);
+      response = checked_stream(route->handle(request), framing);
+    } catch (const Refusal& refusal) {
+      response = reply_to(refusal, request);
+      if (route != nullptr && route->answer_refusal) response = route->answer_refusal(refusal).value_or(response);
     } catch (const std::exception& error) {
       response = reply_to(error, request);
     }
@@ -60,14 +65,12 @@ bool Conversation::serve_request() {
   });
 }
 
-const Route& Conversation::admit(Request& request, const Framing& framing) {
-  const Route& route = site_.router.find(request);
+void Conversation::admit(const Route& route, Request& request, const Framing& framing) {
   if (route.admit) route.admit(request);
   if (framing.length > route.most_body_bytes || (framing.chunked && route.most_body_bytes == 0))
     refuse_large_body(route.most_body_bytes);
   if (!route.is_probe && !seat_.try_occupy())
     throw Refusal::for_now("the server has too many requests in progress. Try again.");
-  return route;
 }
 
 std::string Conversation::receive_body(const Framing& framing, size_t most, const Codec::ReadBody& read) {

@@ -28,7 +28,7 @@ class Conversation {
  private:
   /// False if it was the last.
   bool serve_request();
-  const Route& admit(Request& request, const Framing& framing);
+  void admit(const Route& route, Request& request, const Framing& framing);
   std::string receive_body(const Framing& framing, size_t most, const Codec::ReadBody& read);
   [[nodiscard]] Response checked_stream(Response response, const Framing& framing) const;
   [[nodiscard]] Response reply_to(const std::exception& error, const Request& request) const;

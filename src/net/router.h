@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct Route {
   size_t most_body_bytes = 0;
   /// It is answered however many requests are in progress, so `handle` must never wait.
   bool is_probe = false;
+  /// Optional. Puts a Refusal in the route's own protocol, or gives nothing for the usual form.
+  std::function<std::optional<Response>(const Refusal&)> answer_refusal;
 };
 
 class Router {
