@@ -78,6 +78,16 @@ void check_mode(Subscriber& agent, config::Section& section) {
     section.report("pull_from", "what is pulled is published as this agent, so it needs `publish`.");
 }
 
+/// A SIF agent expects to ask for the objects whose events it gets, and to answer for those that it publishes.
+void imply_sif_rights(Subscriber& agent, const config::Section& section) {
+  for (const Subscription& subscription : agent.subscribe) {
+    if (!section.has("request")) agent.request.push_back(subscription.topic);
+  }
+  for (const PublishRight& right : agent.publish) {
+    if (!section.has("provide") && right.ops.empty()) agent.provide.push_back(right.topic);
+  }
+}
+
 template <class Entry>
 Entry decode_topic_entry(const config::Node& node, config::Context& context) {
   Entry entry;
@@ -119,12 +129,16 @@ void Subscriber::describe(config::Fields<Subscriber>& fields) {
                   "in `*` stands for all that start so.");
   fields.optional("publish", &Self::publish, "The topics that it may publish to.");
   fields.optional("provide", &Self::provide,
-                  "The topics whose requests come to it or, if it speaks SIF, that it may provide.");
-  fields.optional("request", &Self::request, "The topics that it may send requests for.");
+                  "The topics whose requests come to it or, if it speaks SIF, that it may provide; by default those "
+                  "that it may publish with no limit on `ops`.");
+  fields.optional("request", &Self::request,
+                  "The topics that it may send requests for. For a SIF agent, by default those in `subscribe`.");
   fields.optional("respond", &Self::respond, "More topics for which it may answer a request that is addressed to it.");
   fields.optional("token", &Self::token, "The bearer token with which it speaks to the zone.");
   fields.optional("allow_from", &Self::allow_from, "The host names, addresses and ranges that may speak as it.");
-  fields.optional("source_id", &Self::source_id, "In place of the one that `[zone]` makes.");
+  fields.optional(
+      "source_id", &Self::source_id,
+      "In place of the one that `[zone]` makes. For a SIF agent: its own SIF_SourceId, by default its name.");
   fields.optional("language", &Self::language, "The form of its messages.");
   fields.optional("mode", &Self::mode, R"(How it gets its messages. By default "push" if it has a `url`.)");
   fields.optional("max_messages", &Self::max_messages, "The most messages in one packet.").between(1, 100'000);
@@ -145,6 +159,7 @@ Subscriber Subscriber::read(config::Section& section) {
   agent.client = read_client(section);
   check_topics(agent, section);
   check_mode(agent, section);
+  if (agent.speaks_sif()) imply_sif_rights(agent, section);
   for (const std::string& rule : agent.allow_from)
     section.attempt("allow_from", [&] { net::AddressRule::parse(rule); });
   return agent;

@@ -227,6 +227,11 @@ bool is_duplicate(sql::Connection& connection, const std::string& agent, const s
                        {agent, sql::Param::blob(store::digest(id))}) != 0;
 }
 
+void claim_id(sql::Connection& transaction, const std::string& agent, const std::string& id) {
+  const Incoming message{.id = id};
+  claim_ids(transaction, agent, {&message, 1});
+}
+
 MessageId publish_as_zone(sql::Connection& transaction, const Config& config, const Incoming& message) {
   Packer packer;
   packer.add(message.label, message.text);

@@ -64,6 +64,9 @@ Published publish(sql::Connection& transaction, const Config& config, const Subs
 /// Whether `publish` would ignore a message with this id.
 bool is_duplicate(sql::Connection& connection, const std::string& agent, const std::string& id);
 
+/// Makes it so, for a message that the zone answers itself.
+void claim_id(sql::Connection& transaction, const std::string& agent, const std::string& id);
+
 /// A message of the zone's own, for `message.to` or, if that is empty, for the topic's subscribers. Nothing is checked,
 /// and no request is opened or closed.
 MessageId publish_as_zone(sql::Connection& transaction, const Config& config, const Incoming& message);
