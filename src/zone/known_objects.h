@@ -18,13 +18,15 @@ class KnownObjects {
   /// Without a lease it remembers in memory, and writes nothing.
   KnownObjects(store::Database& store, store::Lease* lease, std::string job, std::vector<std::string> columns);
 
-  /// Gives each event, in order, the values that it does not mention.
-  void complete(std::span<DecodedEvent> events);
+  /// Gives each event, in order, the values that it does not mention. Says of each whether it is now whole: a partial
+  /// one about an object that the job has never had whole is left as it is, and is not remembered.
+  std::vector<bool> complete(std::span<DecodedEvent> events);
 
  private:
   struct Object {
     /// By the column's name.
     std::map<std::string, std::optional<std::string>> values;
+    bool is_known = false;
     bool is_deleted = false;
   };
 

@@ -125,7 +125,8 @@ TEST_P(Sweeping, PartialEventIsCompletedFromEarlierOnes) {
   EXPECT_EQ(complete({Op::insert, "A", {{0, "7"}, {1, "ann"}, {2, "8"}}}), "7ann8");
   EXPECT_EQ(complete({Op::update, "A", {{2, "9"}}}), "7ann9");
   EXPECT_EQ(complete({Op::update, "A", {{1, std::nullopt}}}), "7-9");
-  EXPECT_EQ(complete({Op::update, "B", {{2, "1"}}}), "--1");
+  EXPECT_EQ(complete({Op::update, "B", {{2, "1"}}}), "1");
+  EXPECT_EQ(complete({Op::update, "B", {{0, "8"}, {1, "bo"}, {2, "2"}}}), "8bo2");
   EXPECT_EQ(complete({Op::remove, "A"}), "7-9");
   sweep({.abandoned = tomorrow});
   EXPECT_EQ(rows("known_objects"), 1);

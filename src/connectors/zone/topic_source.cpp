@@ -100,7 +100,7 @@ class TopicSource final : public tables::CursorSource {
           message.topic, queue_);
     }
     if (message.is_opaque && !extract_.inbound)
-      fail("message {} of the topic {} is a SIF event, and the extract does not say how to read one", message.id,
+      fail("message {} of the topic {} is a SIF event, and the extract has no `sif.paths` to read it by", message.id,
            message.topic);
   }
 
@@ -127,8 +127,24 @@ class TopicSource final : public tables::CursorSource {
       }
     }
     messages = std::move(readable);
-    known_->complete(events);
+    const std::vector<bool> is_whole = known_->complete(events);
+    if (!extract_.appends) set_aside_partial(messages, events, is_whole);
     return events;
+  }
+
+  /// Loading one would blank what it omits, in a record that the destination may well have.
+  void set_aside_partial(Messages& messages, std::vector<zone::DecodedEvent>& events,
+                         const std::vector<bool>& is_whole) const {
+    std::vector<zone::DecodedEvent> given = std::exchange(events, {});
+    size_t index = 0;
+    for (zone::Message& message : std::exchange(messages, {})) {
+      if (message.is_opaque && !is_whole[index++]) {
+        set_aside(message, "it omits columns, and the job has never had its object whole");
+        continue;
+      }
+      if (message.is_opaque) events.push_back(std::move(given[index - 1]));
+      messages.push_back(std::move(message));
+    }
   }
 
   void set_aside(const zone::Message& message, const std::string& reason) const {
