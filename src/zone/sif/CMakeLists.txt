@@ -1,0 +1,1 @@
+sluice_library(sif USES zone PACKAGES libcrypto)
