@@ -6,6 +6,7 @@
 #include "api/collecting.h"
 #include "api/metrics.h"
 #include "api/operations.h"
+#include "api/sif_routes.h"
 #include "api/tokens.h"
 #include "base/log.h"
 #include "net/http_server.h"
@@ -64,6 +65,7 @@ class Server::Routes {
         metrics_(shared_.backend),
         collecting_(shared_.backend),
         agents_(shared_.backend, speakers_),
+        sif_(shared_.backend, speakers_, tls_.has_value()),
         http_({.address = address,
                .routes = routes(),
                .error_body = [](const std::string& message) { return ops::error_json(scrub(message)); },
@@ -93,6 +95,8 @@ class Server::Routes {
     for (const Operation& operation : deciding_operations()) routes.push_back(route(operation, job::ApiRole::operate));
     routes.push_back(records_route());
     for (const AgentRoutes::Operation& operation : AgentRoutes::operations()) routes.push_back(agent_route(operation));
+    for (net::Route& each : sif_.routes([this](const net::Request& request) { check_certificate(request); }))
+      routes.push_back(std::move(each));
     return routes;
   }
 
@@ -164,6 +168,7 @@ class Server::Routes {
   Collecting collecting_;
   Speakers speakers_{tokens_};
   AgentRoutes agents_;
+  SifRoutes sif_;
   net::HttpServer http_;
 };
 

@@ -6,6 +6,7 @@
 #include "connectors/zone/subscriber_agent.h"
 #include "net/addresses.h"
 #include "zone/selector.h"
+#include "zone/sif/check_agents.h"
 
 namespace sluice::job {
 namespace {
@@ -79,6 +80,7 @@ std::shared_ptr<const zone::Config> read_zone(const zone::Settings& settings, co
       problems.attempt(table->find("trusted_proxies")->location, [&] { net::AddressRule::parse(rule); });
   }
   check_providers(*zone, root, problems);
+  zone::sif::check_agents(*zone, root, problems);
   for (const auto& entry : catalog.jobs) {
     if (problems.count() == 0) check_subscriptions(*zone, entry.second, root, problems);
   }

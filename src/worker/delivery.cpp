@@ -1,6 +1,7 @@
 #include "worker/delivery.h"
 
 #include "zone/requests.h"
+#include "zone/sif/open_request.h"
 
 namespace sluice::worker {
 
@@ -17,7 +18,9 @@ void Delivery::expire_requests() {
   const zone::Config& config = *catalog_->zone;
   if (config.subscribers.empty() || !lease_.database().get(zone::has_expired_requests)) return;
   lease_.write([&](const store::Fenced& fenced) {
-    zone::expire_requests(fenced.connection(), config, [](const zone::Request&) {});
+    zone::expire_requests(fenced.connection(), config, [&](const zone::Request& request) {
+      zone::sif::tell_of_expiry(fenced.connection(), config, request);
+    });
   });
 }
 

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "net/retry.h"
 #include "zone/packets.h"
+#include "zone/sif/push.h"
 
 namespace sluice::worker {
 namespace {
@@ -38,7 +39,8 @@ PushLine::Clock::time_point PushLine::advance(Clock::time_point time) {
 
 void PushLine::start_afresh() {
   epoch_ = state_.epoch;
-  route_ = zone::push_route(exchange_.config, agent_, state_);
+  route_ = agent_.speaks_sif() ? zone::sif::push_route(exchange_.config, agent_, state_)
+                               : zone::push_route(exchange_.config, agent_, state_);
   outbox_.emplace(state_.acknowledged, agent_.max_messages, noted_status_ || !state_.failure.empty());
   address_.forget(false);
   send_due_ = read_due_ = {};

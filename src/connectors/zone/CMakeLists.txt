@@ -1,1 +1,1 @@
-sluice_library(topics USES connectors net tables zone)
+sluice_library(topics USES connectors net sif tables zone)

@@ -5,6 +5,7 @@
 #include "connectors/arguments.h"
 #include "connectors/zone/topic_sink.h"
 #include "connectors/zone/topic_source.h"
+#include "zone/sif/mapping.h"
 
 namespace sluice::connectors {
 namespace {
@@ -87,7 +88,8 @@ class ZoneAgent final : public Agent {
 
   [[nodiscard]] std::unique_ptr<Origin> read_extract(config::Section& section) const override {
     const auto settings = config::read<TopicExtractSettings>(section);
-    TopicExtract extract{topic_name(section, settings.topic), settings.columns, section.context().appends};
+    TopicExtract extract{topic_name(section, settings.topic), settings.columns, section.context().appends,
+                         zone::sif::read_inbound(section)};
     if (extract.inbound && extract.columns.empty()) {
       extract.columns = extract.inbound->columns();
       if (extract.appends) extract.columns.emplace(extract.columns.begin(), formats::op_column);
@@ -98,6 +100,7 @@ class ZoneAgent final : public Agent {
 
   [[nodiscard]] std::unique_ptr<Destination> read_load(config::Section& section) const override {
     TopicLoad load{topic_name(section, config::read<TopicLoadSettings>(section).topic)};
+    load.outbound = zone::sif::read_outbound(section, load.topic);
     return std::make_unique<TopicDestination>(std::move(load));
   }
 };
@@ -108,8 +111,8 @@ AgentType zone_type() {
   return {.name = std::string(zone::zone_agent_name),
           .summary = "Built in: topics, whose messages the zone routes to subscribers and jobs.",
           .agent_shape = {},
-          .extract_shape = config::shape_of<TopicExtractSettings>(),
-          .load_shape = config::shape_of<TopicLoadSettings>(),
+          .extract_shape = config::shape_of<TopicExtractSettings>().plus(zone::sif::extract_shape()),
+          .load_shape = config::shape_of<TopicLoadSettings>().plus(zone::sif::load_shape()),
           .read = [](config::Section& /*section*/) { return std::make_unique<ZoneAgent>(); }};
 }
 
