@@ -9,7 +9,7 @@ add_custom_target(library_tests)
 
 # sluice_test(NAME LINKS target... [LABELS label...] [SHARDS count])
 # Makes the suite NAME_test from the sources of the calling folder. The label `mysql` marks those that use a server,
-# and `program` those that need all of the program.
+# and `program` those that need all or nearly all of the program.
 function(sluice_test name)
   cmake_parse_arguments(arg "" "SHARDS" "LINKS;LABELS" ${ARGN})
   sluice_bundle(sources ${PROJECT_SOURCE_DIR}/tests)

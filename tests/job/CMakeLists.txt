@@ -1,1 +1,1 @@
-sluice_test(job LINKS sluice_job cctz)
+sluice_test(job LINKS sluice_job cctz LABELS program)

@@ -1,1 +1,1 @@
-sluice_test(run LINKS sluice_run test_store LABELS mysql SHARDS 3)
+sluice_test(run LINKS sluice_run test_store LABELS mysql program SHARDS 3)
