@@ -56,6 +56,24 @@ void count_span(sql::Connection& connection, const Span& span, Position position
   if (backlog.oldest == Instant() || first->at < backlog.oldest) backlog.oldest = first->at;
 }
 
+/// `is_selected` says that the subscription's filter and columns have been applied to it.
+void copy_aside(sql::Connection& transaction, const std::string& agent, const Message& message,
+                const std::string& reason, bool is_selected) {
+  // Another process may be reading the same message.
+  update_agent(transaction, agent, "epoch = epoch");
+  if (store::scalar(transaction, "SELECT 1 FROM sluice_set_aside WHERE agent = ? AND id = ?", {agent, message.id}) != 0)
+    return;
+  transaction.execute(
+      fmt::format("INSERT INTO sluice_set_aside (at, agent, id, topic, reason, message, kind, opaque, publisher, label,"
+                  " selected) VALUES ({}, {})",
+                  store::clock_sql(transaction), store::marks(10)),
+      {agent, message.id, message.topic, printable(scrub(reason), most_log_bytes), sql::Param::blob(message.text),
+       static_cast<int>(message.kind), message.is_opaque, message.publisher, sql::Param::blob(message.label),
+       is_selected});
+  write_log(transaction, agent, log::Level::error,
+            fmt::format("message {} of {} was set aside: {}", message.id, message.topic, reason));
+}
+
 }  // namespace
 
 void acknowledge(sql::Connection& transaction, std::span<const Acknowledgement> acknowledgements) {
@@ -101,21 +119,12 @@ Acknowledged acknowledge_id(sql::Connection& transaction, const std::string& age
 
 void keep_aside(sql::Connection& transaction, const std::string& agent, const Message& message,
                 const std::string& reason) {
-  // Another process may be reading the same message.
-  update_agent(transaction, agent, "epoch = epoch");
-  if (store::scalar(transaction, "SELECT 1 FROM sluice_set_aside WHERE agent = ? AND id = ?", {agent, message.id}) != 0)
-    return;
-  transaction.execute(
-      fmt::format("INSERT INTO sluice_set_aside (agent, id, at, topic, reason, message) VALUES (?, ?, {}, ?, ?, ?)",
-                  store::clock_sql(transaction)),
-      {agent, message.id, message.topic, printable(scrub(reason), most_log_bytes), sql::Param::blob(message.text)});
-  write_log(transaction, agent, log::Level::error,
-            fmt::format("message {} of {} was set aside: {}", message.id, message.topic, reason));
+  copy_aside(transaction, agent, message, reason, false);
 }
 
 void set_aside(sql::Connection& transaction, const std::string& agent, const Message& message,
                const std::string& reason) {
-  keep_aside(transaction, agent, message, reason);
+  copy_aside(transaction, agent, message, reason, true);
   acknowledge_one(transaction, agent, message.position);
 }
 

@@ -20,15 +20,11 @@ class Reader::Pass {
         end_(position_) {
     const AgentState& state = queue_.state;
     if (!only_looks && (!state.enabled || state.sleeping)) return;
-    const Subscriber* subscriber = reader.config_.find(agent);
     for (const Span& span : queue_.spans) {
       const bool is_frozen = !only_looks && state.blocked && span.lane() == &Position::events;
       if (is_frozen || span.start(position_) >= span.through) continue;
       end_.*span.lane() = std::max(end_.*span.lane(), span.through);
-      const Subscription* configured =
-          subscriber != nullptr && is_topic_name(span.stream) ? subscriber->subscription_to(span.stream) : nullptr;
-      spans_.emplace_back(store_, *reader.cache_, span, configured != nullptr ? *configured : decode_selection(span),
-                          position_);
+      spans_.emplace_back(store_, *reader.cache_, span, subscription_of(reader.config_, agent, span), position_);
     }
   }
 

@@ -6,6 +6,13 @@
 
 namespace sluice::zone {
 
+Subscription subscription_of(const Config& config, const std::string& agent, const Span& span) {
+  const Subscriber* subscriber = config.find(agent);
+  const Subscription* configured =
+      subscriber != nullptr && is_topic_name(span.stream) ? subscriber->subscription_to(span.stream) : nullptr;
+  return configured != nullptr ? *configured : decode_selection(span);
+}
+
 SpanReader::SpanReader(store::Database& store, PackCache& cache, const Span& span, Subscription subscription,
                        Position after)
     : store_(store),

@@ -10,6 +10,9 @@
 
 namespace sluice::zone {
 
+/// The config's, or else the one that the span was made with.
+Subscription subscription_of(const Config& config, const std::string& agent, const Span& span);
+
 /// Goes through the messages of one span that a subscription leaves, and reads each pack only when it gets there.
 class SpanReader {
  public:
