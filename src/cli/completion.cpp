@@ -44,7 +44,7 @@ Typed read_typed(const std::vector<std::string>& words) {
 /// The config's names for what the help calls `placeholder`.
 Candidates names_for(const std::string& placeholder, const Typed& typed) {
   const bool jobs = placeholder == "JOB" || placeholder == "[JOB]" || placeholder == "JOB...";
-  if (!jobs && placeholder != "[AGENT]") return {};
+  if (!jobs && placeholder != "AGENT" && placeholder != "[AGENT]") return {};
   Invocation invocation({}, typed.options);
   const job::Catalog* catalog = invocation.catalog_if_any();
   if (catalog == nullptr) return {};

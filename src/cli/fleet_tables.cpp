@@ -63,4 +63,17 @@ std::string describe_queues(std::span<const store::QueueStatus> queues) {
   return aligned(table);
 }
 
+std::string describe_agents(std::span<const ops::AgentStatus> agents) {
+  Table table{{"AGENT", "TYPE", "LIGHT", "STATE", "QUEUED", "REASON"}};
+  for (const ops::AgentStatus& agent : agents) {
+    table.push_back({agent.name, type_and_mode(agent), agent.light.name(), agent.state,
+                     agent.has_queue ? with_commas(agent.backlog.queued) : "-", printable(agent.light.reason, 300)});
+  }
+  return aligned(table);
+}
+
+std::string type_and_mode(const ops::AgentStatus& agent) {
+  return agent.mode.empty() ? agent.type : fmt::format("{} ({})", agent.type, agent.mode);
+}
+
 }  // namespace sluice::cli

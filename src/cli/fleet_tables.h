@@ -12,4 +12,8 @@ std::string describe_workers(const ops::Status& status);
 
 std::string describe_queues(std::span<const store::QueueStatus> queues);
 
+std::string describe_agents(std::span<const ops::AgentStatus> agents);
+/// "files", or "subscriber (push)".
+std::string type_and_mode(const ops::AgentStatus& agent);
+
 }  // namespace sluice::cli

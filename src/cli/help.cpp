@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "cli/agent_commands.h"
 #include "cli/output.h"
 
 namespace sluice::cli {
@@ -50,11 +51,23 @@ const std::vector<Command>& commands() {
                                         status_command(),
                                         runs_command(),
                                         log_command(),
+                                        errors_command(),
                                         job_pause_command(),
                                         job_resume_command(),
                                         job_cancel_command(),
                                         job_trace_command(),
                                         job_forget_command(),
+                                        agent_list_command(),
+                                        agent_show_command(),
+                                        agent_enable_command(),
+                                        agent_disable_command(),
+                                        agent_sleep_command(),
+                                        agent_wake_command(),
+                                        agent_queue_command(),
+                                        agent_log_command(),
+                                        agent_retry_command(),
+                                        agent_purge_command(),
+                                        agent_resync_command(),
                                         queue_list_command(),
                                         queue_show_command(),
                                         queue_retry_command(),

@@ -77,6 +77,15 @@ std::string describe_handlers(const std::vector<ops::HandlerStatus>& handlers) {
   return text;
 }
 
+/// Only those that are red, or whose messages are held up.
+std::string describe_subscribers(std::vector<ops::AgentStatus> agents) {
+  std::erase_if(agents, [](const ops::AgentStatus& agent) {
+    const bool is_held_up = agent.light.colour == ops::Light::Colour::yellow && agent.backlog.queued != 0;
+    return !agent.has_queue || (!agent.light.is_red() && !is_held_up);
+  });
+  return agents.empty() ? "" : "\n" + describe_agents(agents);
+}
+
 Exit show_status(Invocation& invocation) {
   if (invocation.has("check")) return check_status(invocation);
   const job::Catalog& catalog = invocation.catalog();
@@ -88,6 +97,7 @@ Exit show_status(Invocation& invocation) {
   print(describe_housekeeping(status));
   if (!status.queues.empty()) print("\n" + describe_queues(status.queues));
   print(describe_handlers(status.handlers));
+  print(describe_subscribers(status.agents));
   if (!status.workers.empty()) print("\n" + describe_workers(status));
   if (const auto configs = ops::live_configs(status); !configs.empty() && !configs.contains(catalog.hash))
     print(fmt::format("\nNo live worker has the config that was read here, {}.\n", job::config_label(catalog.hash)));
@@ -99,7 +109,7 @@ Exit show_status(Invocation& invocation) {
 Command status_command() {
   return {"status",
           {},
-          "Show the jobs, queues and workers, and why any job is held",
+          "Show the jobs, queues and workers, and any held job or subscriber in trouble",
           {{"check", "", "List only what is wrong, and exit non-zero if anything is"}},
           show_status};
 }

@@ -93,9 +93,6 @@ std::string status_json(const Status& status, const job::Catalog& catalog) {
   const auto config_json = [](const auto& config) -> Json {
     return {{"config", job::config_label(config.first)}, {"workers", config.second}};
   };
-  const auto agent_json = [&](const std::string& name) -> Json {
-    return {{"name", name}, {"type", catalog.agent(name).type->name}, {"state", "enabled"}, {"queued", 0}};
-  };
   return line({{"leader", or_null(status.fleet.leader)},
                {"term", status.fleet.term},
                {"migrating", status.fleet.migrating},
@@ -104,7 +101,7 @@ std::string status_json(const Status& status, const job::Catalog& catalog) {
                {"workers", array_of(status.workers, worker_json)},
                {"jobs", jobs_json(status)},
                {"handlers", array_of(status.handlers, handler_json)},
-               {"agents", array_of(configured_agents(catalog), agent_json)},
+               {"agents", array_of(status.agents, agent_json)},
                {"queues", array_of(status.queues, queue_json)}});
 }
 

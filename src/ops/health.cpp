@@ -66,6 +66,10 @@ std::vector<Concern> find_concerns(store::Database& store, const job::Catalog& c
   check_workers(status, concerns);
   for (const JobStatus& job : status.jobs) check_job(job, tasks_due_for(job, catalog, status.queues), concerns);
   check_queues(status, concerns);
+  // Any other agent is red through a job or a handler, which is listed already.
+  for (const AgentStatus& agent : status.agents) {
+    if (agent.has_queue && agent.light.is_red()) concerns.push_back({"failing_agent", agent.name, agent.light.reason});
+  }
   return concerns;
 }
 

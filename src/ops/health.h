@@ -11,10 +11,10 @@ namespace sluice::ops {
 
 /// Something that a monitor must hear of.
 struct Concern {
-  /// "silent_fleet", "no_leader", "failing_worker", "no_worker", "held", "failed", "partial", "failing_handler" or
-  /// "dead_tasks".
+  /// "silent_fleet", "no_leader", "failing_worker", "no_worker", "held", "failed", "partial", "failing_handler",
+  /// "dead_tasks" or "failing_agent".
   std::string code;
-  /// The worker, job or queue; "" for the fleet.
+  /// The worker, job, queue or agent; "" for the fleet.
   std::string subject;
   std::string message;
 };

@@ -43,11 +43,6 @@ Json stages_json(const std::vector<store::StageTime>& stages) {
   return json;
 }
 
-Json entry_json(const store::LogEntry& entry) {
-  return {{"time", iso_time(entry.at)}, {"level", log::name_of(entry.level)}, {"job", entry.job},
-          {"run", or_null(entry.run)},  {"agent", or_null(entry.agent)},      {"message", entry.message}};
-}
-
 Json result_json(const run::Result& result) {
   Json json = record_json(result.run);
   if (!result.children.empty()) json["children"] = array_of(result.children, record_json);
@@ -108,6 +103,11 @@ std::string trigger_json(const TriggerResult& result) {
   Json json = result_json({.run = result.run, .warnings = result.warnings, .children = result.children});
   json["trigger"] = ways.at(static_cast<size_t>(result.triggered.how));
   return line(json);
+}
+
+Json entry_json(const store::LogEntry& entry) {
+  return {{"time", iso_time(entry.at)}, {"level", log::name_of(entry.level)}, {"job", entry.job},
+          {"run", or_null(entry.run)},  {"agent", or_null(entry.agent)},      {"message", entry.message}};
 }
 
 std::string log_json(std::span<const store::LogEntry> entries) { return line(array_of(entries, entry_json)); }

@@ -3,6 +3,7 @@
 {{- $alerts := .Values.monitoring.alerts -}}
 {{- $job := "{{ $labels.sluice_job }}" -}}
 {{- $queue := "{{ $labels.queue }}" -}}
+{{- $agent := "{{ $labels.agent }}" -}}
 - alert: SluiceJobHeld
   expr: |-
     max by (sluice_job) (sluice_job_held{ {{- $series }}}) == 1
@@ -41,6 +42,14 @@
   annotations:
     summary: Queue {{ $queue }} has dead tasks.
     description: See `sluice queue show {{ $queue }} --dead`, then retry or purge them.
+- alert: SluiceSubscriberFailing
+  expr: |-
+    max by (agent) (sluice_agent_failing{ {{- $series }}}) == 1
+  for: 10m
+  labels: {severity: warning}
+  annotations:
+    summary: Subscriber {{ $agent }} is not getting all of its messages.
+    description: See `sluice agent show {{ $agent }}`.
 {{- end }}
 
 {{- with .Values.monitoring.alerts }}
