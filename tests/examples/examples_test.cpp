@@ -6,6 +6,7 @@
 #include "formats/base64.h"
 #include "net/http_server.h"
 #include "support/http/http_client.h"
+#include "support/http/web_service.h"
 #include "support/mysql/mysql_database.h"
 #include "support/smtp/smtp_server.h"
 
@@ -125,6 +126,29 @@ TEST_F(Example, DistrictTellsOfAMoveAMissingAddressAndALostSchool) {
   EXPECT_EQ(mails[0].at("to") + ": " + mails[0].at("subject"), "guardian1@example.com: Mia Smith has changed school");
   EXPECT_EQ(mails[1].at("subject"), "Noah Smith has no guardian's address");
   EXPECT_CONTAINS(mails[2].at("plain"), "kubectl exec");
+}
+
+TEST_F(Example, RosterIsPushedToOneSubscriberAndPulledByAnother) {
+  open("zone");
+  WebService cafeteria;
+  environment["CAFETERIA_URL"] = cafeteria.url();
+  environment["LIBRARY_TOKEN"] = "0123456789abcdef";
+  EXPECT_EQ(run("roster").exit, 0);
+  const std::string url = listen();
+  await_json("agent show cafeteria", "/queued", "0");
+  const std::string pushed = join(cafeteria.take_lines());
+  EXPECT_CONTAINS(pushed, R"("last_name":"García","grade":7)");
+  EXPECT_LACKS(pushed, "password");
+
+  const std::string token = "Authorization: Bearer 0123456789abcdef\r\n";
+  const Ended pulled{.out = HttpClient(url).get("/v1/agents/library/messages", token).body};
+  EXPECT_EQ(pulled.json("/messages/0/after/first_name"), "Mia");
+  EXPECT_LACKS(pulled.out, "grade");
+  EXPECT_LACKS(pulled.out, R"("003")");
+  const std::string first = fmt::format(R"({{"id": {}}})", pulled.json("/messages/0/id"));
+  EXPECT_EQ(HttpClient(url).post("/v1/agents/library/ack", first, token).status, 200);
+  EXPECT_EQ(sluice("agent queue library --json").json("/0/id"), pulled.json("/messages/1/id"));
+  for (const std::string agent : {"cafeteria", "library"}) await_json("agent show " + agent, "/light", "green");
 }
 
 class Housekeeping : public Example {
