@@ -8,6 +8,7 @@
 #include "ops/fleet_status.h"
 #include "ops/queues.h"
 #include "store/triggers.h"
+#include "zone/mishaps.h"
 
 namespace sluice::api {
 namespace {
@@ -52,6 +53,8 @@ struct Facts {
   std::vector<ops::WorkerStatus> workers;
   std::vector<store::QueueStatus> queues;
   std::map<std::string, JobFacts> jobs;
+  std::vector<ops::AgentStatus> agents;
+  std::map<std::string, uint64_t> agent_errors;
 };
 
 /// The number of queries does not grow with the number of jobs.
@@ -69,6 +72,9 @@ Facts read_facts(store::Database& store, const job::Catalog& catalog) {
   std::map<std::string, uint64_t> waiting;
   for (const store::QueueStatus& queue : queues) waiting[queue.name] = queue.waiting;
   for (auto& [name, job] : facts.jobs) job.waiting_triggers = waiting[store::trigger_queue(name)];
+  facts.agents = store.get(ops::queue_statuses, catalog, facts.fleet);
+  for (const ops::AgentStatus& agent : facts.agents)
+    facts.agent_errors[agent.name] = store.get(zone::count_errors, agent.name);
   return facts;
 }
 
@@ -91,6 +97,20 @@ void add_queues(Page& page, const std::vector<store::QueueStatus>& queues) {
   }
   page.begin("queue_oldest_age_seconds", "How long the queue's oldest available task has waited.");
   for (const store::QueueStatus& queue : queues) page.add(seconds(queue.age), {{"queue", queue.name}});
+}
+
+void add_agents(Page& page, const Facts& facts) {
+  page.begin("agent_messages", "Messages by subscriber and state. The queued are counted before any filter.");
+  for (const ops::AgentStatus& agent : facts.agents) {
+    page.add(agent.backlog.queued, {{"agent", agent.name}, {"state", "queued"}});
+    page.add(agent.backlog.set_aside, {{"agent", agent.name}, {"state", "set_aside"}});
+  }
+  page.begin("agent_oldest_age_seconds", "How long the subscriber's oldest message has waited.");
+  for (const ops::AgentStatus& agent : facts.agents) page.add(seconds(agent.age), {{"agent", agent.name}});
+  page.begin("agent_failing", "1 while the subscriber's light is red.");
+  for (const ops::AgentStatus& agent : facts.agents) page.add(agent.light.is_red(), {{"agent", agent.name}});
+  page.begin("agent_errors", "The subscriber's errors that the store still keeps.");
+  for (const auto& [name, errors] : facts.agent_errors) page.add(errors, {{"agent", name}});
 }
 
 void add_history(Page& page, const Facts& facts) {
@@ -131,6 +151,7 @@ std::optional<std::string> read_store(const Backend& backend) {
     Page page;
     add_fleet(page, facts);
     add_queues(page, facts.queues);
+    add_agents(page, facts);
     add_jobs(page, facts);
     add_history(page, facts);
     return page.text();

@@ -36,6 +36,7 @@ Status read_status(store::Database& store, const job::Catalog& catalog) {
     status.handlers = handler_statuses(connection, catalog, fleet, queues);
     status.housekeeping = run::read_housekeeping(connection);
     status.queues = named_queues(queues, &catalog);
+    status.agents = agent_statuses(connection, catalog, status);
     return status;
   });
 }

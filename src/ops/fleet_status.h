@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "ops/agent_status.h"
 #include "ops/handler_status.h"
 #include "ops/status.h"
 #include "run/housekeeping.h"
@@ -31,6 +32,7 @@ struct Status {
   run::HousekeepingStatus housekeeping;
   /// As `named_queues` gives them.
   std::vector<store::QueueStatus> queues;
+  std::vector<AgentStatus> agents;
 };
 
 Status read_status(store::Database& store, const job::Catalog& catalog);

@@ -4,7 +4,9 @@
 
 #include "base/text.h"
 #include "connectors/queue/queue_agent.h"
+#include "job/read_zone.h"
 #include "ops/json_parts.h"
+#include "zone/config.h"
 
 namespace sluice::ops {
 namespace {
@@ -18,11 +20,12 @@ struct Look {
 };
 
 const Look& look_of(Role role) {
-  static constexpr std::array<Look, 5> looks{{{"extract", "([", "])"},
+  static constexpr std::array<Look, 6> looks{{{"extract", "([", "])"},
                                               {"step", "[", "]"},
                                               {"load", "[(", ")]"},
                                               {"reply", "[/", "/]"},
-                                              {"handler", "{{", "}}"}}};
+                                              {"handler", "{{", "}}"},
+                                              {"subscriber", "[[", "]]"}}};
   return looks.at(static_cast<size_t>(role));
 }
 
@@ -51,7 +54,24 @@ std::string describe_source(const job::Job& job, size_t node) {
   if (node == 0 && job.kind == job::JobKind::action) return "parameters";
   if (node == 0 && job.queue() != nullptr)
     return (job.collector ? "HTTP, through queue " : "queue ") + job.queue()->queue;
+  if (node == 0 && job::topic_of(job) != nullptr) return "topic " + job::topic_of(job)->topic;
   return job.extract_at(node).agent;
+}
+
+/// For the last box, which publishes to `topic`.
+void add_subscribers(const zone::Config& config, const std::string& topic, JobGraph& graph) {
+  const size_t load = graph.boxes.size() - 1;
+  graph.boxes[load].detail = "topic " + topic;
+  const auto add = [&](const std::string& name, const std::string& where) {
+    graph.arrows.push_back({load, graph.boxes.size(), where, false, {.is_open = true}});
+    graph.boxes.push_back({Role::subscriber, name});
+  };
+  for (const auto& [name, agent] : config.subscribers) {
+    if (const zone::Subscription* subscription = agent.subscription_to(topic)) add(name, subscription->where);
+  }
+  for (const auto& [queue, consumed] : config.consumers) {
+    if (consumed == topic) add(queue, {});
+  }
 }
 
 }  // namespace
@@ -75,6 +95,8 @@ JobGraph graph_of(const job::Catalog& catalog, const job::Job& job) {
   for (const job::Load& load : job.loads) {
     graph.boxes.push_back({Role::load, load.name, load.agent, load.enabled});
     point_at_last(load.input, load.where, false);
+    if (const auto* target = connectors::topic_of(load.destination.get()))
+      add_subscribers(*catalog.zone, target->topic, graph);
   }
   if (job.collector && job.collector->reply) {
     graph.boxes.push_back({Role::reply, "reply"});

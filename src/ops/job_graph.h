@@ -11,11 +11,11 @@ namespace sluice::ops {
 /// A job as boxes and arrows.
 struct JobGraph {
   struct Box {
-    enum class Role { extract, step, load, reply, handler };
+    enum class Role { extract, step, load, reply, handler, subscriber };
 
     Role role = Role::step;
     std::string name;
-    /// A step's type, or else its agent.
+    /// A step's type, a topic, or else its agent.
     std::string detail;
     bool enabled = true;
   };

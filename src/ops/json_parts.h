@@ -4,6 +4,7 @@
 #include <string>
 
 #include "store/baselines.h"
+#include "store/logs.h"
 #include "store/runs.h"
 
 /// What the files that write JSON reports share.
@@ -24,8 +25,11 @@ Json array_of(const Items& items, Convert convert) {
 inline Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 inline Json or_null(int64_t number) { return number == 0 ? Json() : Json(number); }
 
+struct AgentStatus;
 struct HandlerStatus;
 
+Json agent_json(const AgentStatus& agent);
+Json entry_json(const store::LogEntry& entry);
 Json handler_json(const HandlerStatus& handler);
 Json record_json(const store::RunRecord& run);
 Json baseline_json(const store::BaselineRecord& baseline);

@@ -103,6 +103,10 @@ class Promtool(unittest.TestCase):
         }
         self.expect("SluiceDeadTasks", from_two_workers(series), "queue", {9: [], 18: ["a"], 25: []})
 
+    def test_a_failing_subscriber_fires_unless_it_soon_recovers(self) -> None:
+        series = {'sluice_agent_failing agent="a"': "0x4 1x14 0x9", 'sluice_agent_failing agent="b"': "0x4 1x4 0x19"}
+        self.expect("SluiceSubscriberFailing", from_two_workers(series), "agent", {9: [], 18: ["a"], 25: []})
+
     def test_keda_counts_each_task_once_and_only_in_its_queues_that_have_work_due(self) -> None:
         series = {}
         for queue, waiting, age in (("orders", 30, 5), ("orders.late", 400, 0), ("other", 5000, 5)):
@@ -127,6 +131,10 @@ CONFIG = """
 [agents.here]
 type = "files"
 root = "."
+
+[agents.lms]
+type = "subscriber"
+subscribe = ["orders"]
 
 [jobs.fill]
 extract = { agent = "here", path = "in.csv" }
