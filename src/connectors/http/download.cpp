@@ -13,6 +13,7 @@ namespace {
 
 /// A longer reply is no first page and no report of a failure, so it need not be held in memory to find that out.
 constexpr size_t most_inspected_bytes = 16 * limits::mebibyte;
+constexpr size_t sample_bytes = 1024;
 
 std::string format_in(const net::ClientReply& reply) {
   const std::string type = ascii_lower(net::value_of(reply.headers, "content-type"));
@@ -52,7 +53,6 @@ void inspect_json(const Fetch& fetch, net::ClientReply reply, formats::ByteReade
 
 void inspect(const Fetch& fetch, const net::ClientReply& reply, const formats::FileType& type,
              formats::ByteReader& content) {
-  constexpr size_t sample_bytes = 1024;
   const std::string& format = type.format->name;
   if (!next_link(reply).empty()) refuse_first_page("`Link` header");
   if (format == "json") return inspect_json(fetch, reply, content);
@@ -69,6 +69,15 @@ void inspect(const Fetch& fetch, const net::ClientReply& reply, const formats::F
     fail("the reply is JSON, as a report of a failure may be, and not {}", format);
 }
 
+/// The server at `address`, which gets none of the agent's credentials or headers.
+std::shared_ptr<net::Remote> stranger(net::ClientSettings settings, const net::ServerUrl& address) {
+  settings.url = config::Text(address.origin());
+  settings.auth = net::AuthSettings();
+  settings.headers.clear();
+  settings.client_certificate = settings.client_key = config::Text();
+  return std::make_shared<net::Remote>(std::move(settings));
+}
+
 }  // namespace
 
 std::unique_ptr<Source> download(const Fetch& fetch) {
@@ -80,7 +89,13 @@ std::unique_ptr<Source> download(const Fetch& fetch) {
       if (offset == 0) body = std::make_unique<formats::ScratchBytes>(fetch.name);
       body->write(bytes);
     };
-    const net::ClientReply reply = net::HttpClient(fetch.remote, fetch.stop, [] {}).send(std::move(request));
+    net::ClientReply reply = net::HttpClient(fetch.remote, fetch.stop, [] {}).send(request);
+    const std::optional<net::ServerUrl> elsewhere = temporary_address(reply);
+    if (elsewhere) {
+      request.url = elsewhere->text();
+      request.headers.clear();
+      reply = net::HttpClient(stranger(fetch.remote->settings, *elsewhere), fetch.stop, [] {}).send(request);
+    }
     if (reply.status != 200) throw Error(reply.summary());
     if (!reply.failure.empty()) throw Error(reply.failure);
     if (reply.streamed_bytes == 0) body = std::make_unique<formats::ScratchBytes>(fetch.name);
@@ -89,6 +104,7 @@ std::unique_ptr<Source> download(const Fetch& fetch) {
     // Its name and its headers are poor guides to whether a server has compressed a file.
     found.gzip = found.format->name != "bytes" && start_of(*body, 2) == "\x1F\x8B";
     content = found.unpack(std::move(body));
+    if (elsewhere) refuse_web_page(start_of(*content, sample_bytes));
     if (!fetch.settings.trust_reply) inspect(fetch, reply, found, *content);
     return found;
   });

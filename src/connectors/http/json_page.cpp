@@ -27,7 +27,7 @@ constexpr std::array<std::string_view, 8> names_of_total{"total",        "totalc
 
 /// Neither null, false, zero nor empty.
 bool is_set(const Envelope& value) {
-  if (value.is_string()) return !value.get_ref<const std::string&>().empty();
+  if (value.is_string()) return !value.get_ref<const std::string&>().empty() && value != "false";
   if (value.is_boolean()) return value.get<bool>();
   return value.is_number() ? value.get<double>() > 0 : !value.empty();
 }
@@ -106,8 +106,28 @@ std::string JsonPage::at(const std::string& place) const {
   }
   if (value->is_string()) return value->get<std::string>();
   if (value->is_number_integer() || value->is_boolean()) return value->dump();
+  if (const std::string text = value->dump(); value->is_number() && text.ends_with(".0"))
+    return text.substr(0, text.size() - 2);
   if (!value->is_null()) fail("{} in the reply is neither text nor a whole number", place);
   return {};
+}
+
+std::string JsonPage::without_list(const std::string& pointer) const {
+  if (pointer.empty()) return {};
+  try {
+    const Envelope::json_pointer list(pointer);
+    Envelope rest = *envelope_;
+    return rest.at(list.parent_pointer()).erase(list.back()) == 0 || rest.empty() ? "" : rest.dump();
+  } catch (const Envelope::exception&) {
+    return {};
+  }
+}
+
+bool is_same_json(std::string_view body, const std::string& bare) {
+  // Room for any layout, while a page of records is seldom parsed.
+  constexpr size_t most_growth = 8;
+  if (bare.empty() || body.size() > most_growth * bare.size()) return false;
+  return Envelope::parse(body, nullptr, false) == Envelope::parse(bare);
 }
 
 void JsonPage::refuse_errors() const {
@@ -151,7 +171,9 @@ uint64_t identity_of(std::string_view record, std::span<const std::string> key) 
     if ((value.is_string() || value.is_number_integer()) && names_column(key, member.key()))
       values.push_back(value.dump());
   }
-  return key.empty() || values.size() != key.size() ? hash64(record) : hash64(join(values));
+  if (!key.empty() && values.size() == key.size()) return hash64(join(values));
+  const std::array<std::string, 1> usual_key{"id"};
+  return std::ranges::equal(key, usual_key) ? hash64(record) : identity_of(record, usual_key);
 }
 
 }  // namespace sluice::connectors::http

@@ -36,6 +36,9 @@ class JsonPage {
   /// The value at a JSON pointer or in a header; "" if there is none.
   [[nodiscard]] std::string at(const std::string& place) const;
 
+  /// The reply as a server that leaves out an empty list would give it; "" if nothing would be left.
+  [[nodiscard]] std::string without_list(const std::string& pointer) const;
+
   // These go by the names that many services use.
   /// Throws if it reports a failure beside its records.
   void refuse_errors() const;
@@ -51,7 +54,10 @@ class JsonPage {
   std::unique_ptr<nlohmann::json> envelope_;
 };
 
-/// What tells `record` from others: its values of `key`, or all of it if it lacks one of those.
+/// Whether `body` holds the value that `without_list` gave as `bare`.
+bool is_same_json(std::string_view body, const std::string& bare);
+
+/// What tells `record` from others: its values of `key`, or else its `id`, or else all of it.
 uint64_t identity_of(std::string_view record, std::span<const std::string> key);
 
 }  // namespace sluice::connectors::http

@@ -46,6 +46,12 @@ std::string absolute_url(const std::string& link, const net::ServerUrl& base) {
   return base.origin() + (base.path.empty() ? "/" : base.path.substr(0, base.path.rfind('/') + 1)) + link;
 }
 
+net::ServerUrl resolve_link(std::string_view link, const net::ServerUrl& base) {
+  std::string written(link);
+  replace_all(written, " ", "%20");
+  return net::ServerUrl::parse(absolute_url(written, base));
+}
+
 }  // namespace
 
 std::string next_link(const net::ClientReply& reply) {
@@ -67,12 +73,22 @@ std::string next_link(const net::ClientReply& reply) {
   return {};
 }
 
+std::optional<net::ServerUrl> temporary_address(const net::ClientReply& reply) {
+  const std::string location = net::value_of(reply.headers, "location");
+  if (location.empty() || (reply.status != 302 && reply.status != 303 && reply.status != 307)) return std::nullopt;
+  const net::ServerUrl from = net::ServerUrl::parse(reply.url);
+  net::ServerUrl to = within("the redirect", [&] { return resolve_link(location, from); });
+  const bool stays_here = to.scheme == "http" && from.is_loopback() && to.is_loopback();
+  if (to.origin() == from.origin() || (to.scheme != "https" && !stays_here)) return std::nullopt;
+  return to;
+}
+
 std::string follow_link(std::string_view link, const std::string& base, const net::ServerUrl& home) {
-  std::string written(link);
-  replace_all(written, " ", "%20");
-  net::ServerUrl url = within("the link to the next page", [&] {
-    return net::ServerUrl::parse(absolute_url(written, net::ServerUrl::parse(base)));
-  });
+  net::ServerUrl url =
+      within("the link to the next page", [&] { return resolve_link(link, net::ServerUrl::parse(base)); });
+  // A server behind a proxy often does not know that it is reached by https.
+  if (home.scheme == "https" && url.scheme == "http" && url.host == home.host && url.port == home.port)
+    url.scheme = home.scheme;
   if (url.origin() != home.origin()) {
     fail("the link to the next page leads to another host, port or scheme, {}, and is not followed from {}",
          url.origin(), home.origin());

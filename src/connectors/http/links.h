@@ -16,6 +16,10 @@ std::string next_link(const net::ClientReply& reply);
 /// Where `link` leads from `base`. Throws if that is not on the server of `home`, whose query it gains.
 std::string follow_link(std::string_view link, const std::string& base, const net::ServerUrl& home);
 
+/// Where a reply sends a download for now, as to a signed address on another server; nothing if it does not, or if
+/// that would go unencrypted.
+std::optional<net::ServerUrl> temporary_address(const net::ClientReply& reply);
+
 /// As it is written in the query of `url`.
 std::optional<std::string> parameter_of(const std::string& url, std::string_view name);
 

@@ -50,11 +50,9 @@ void PageTally::check_length(int64_t length) {
   if (length == 0) return;
   // An offset goes on from where a short page ended. A page's number cannot, so only a total can vouch for the gap.
   if (paging_.style == Paging::Style::page && !total_ && latest_ != 0 &&
-      latest_ < std::max({int64_t{paging_.size}, longest_, length})) {
-    fail(
-        "the page before it was short, with {}, so some may be missing. Set `paging.total`, or a `size` that the "
-        "server allows.",
-        counted(latest_, "record"));
+      latest_ < std::max({int64_t{paging_.limit.empty() ? paging_.size : 0}, longest_, length})) {
+    fail("the page before it was short, with {}, so some may be missing. Set `paging.total` if the server gives one.",
+         counted(latest_, "record"));
   }
   latest_ = length;
   longest_ = std::max(longest_, length);

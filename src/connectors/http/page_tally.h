@@ -24,6 +24,7 @@ class PageTally {
   [[nodiscard]] bool has_seen(const JsonPage& page) const;
   [[nodiscard]] bool has_total() const { return total_.has_value(); }
   [[nodiscard]] bool is_at_total() const { return total_ == records_; }
+  [[nodiscard]] bool is_at_likely_total() const { return likely_total_ == records_; }
   [[nodiscard]] int64_t pages() const { return pages_; }
   [[nodiscard]] int64_t records() const { return records_; }
   [[nodiscard]] int64_t longest_page() const { return longest_; }

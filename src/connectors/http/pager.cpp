@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <array>
-#include <exception>
+#include <optional>
 #include <unordered_set>
 
 #include "base/hash.h"
@@ -52,9 +52,12 @@ class Pager {
   struct Seam {
     int64_t page;
     std::string url;
-    /// Of the page's last record, in the reply to `url`.
+    /// Of the page's last record.
     size_t index;
     uint64_t identity;
+    /// With offsets, that record alone can be asked for.
+    std::string record_url;
+    bool holds = false;
   };
 
   [[nodiscard]] net::ClientRequest request_for(const std::string& url) const {
@@ -77,7 +80,13 @@ class Pager {
 
   /// Returns the URL of the next, or "".
   std::string read_page(const std::string& url, formats::ByteWriter& output) {
-    const JsonPage page = page_of(client_.send(request_for(url)));
+    net::ClientReply reply = client_.send(request_for(url));
+    if (is_past_the_end(reply)) {
+      look_beyond(tally_.pages() + 1);
+      return {};
+    }
+    const JsonPage page = page_of(std::move(reply));
+    if (paging_.counts()) bare_reply_ = page.without_list(fetch_.options.records);
     if (tally_.records() > 0 && !page.records().empty()) output.write(",");
     tally_.add(page);
     output.write(page.text());
@@ -87,23 +96,40 @@ class Pager {
     return next;
   }
 
+  /// Some servers have no empty page. They leave out the list, or refuse, which is believed only where an end is due.
+  [[nodiscard]] bool is_past_the_end(const net::ClientReply& reply) const {
+    if (!paging_.counts() || tally_.records() == 0 || tally_.has_total() || !reply.failure.empty()) return false;
+    if (reply.status == 200) return is_same_json(reply.body, bare_reply_);
+    if (reply.status == 404 && paging_.style == Paging::Style::page && tally_.records() < paging_.size) return true;
+    return std::ranges::count(std::array{204, 400, 404, 416}, reply.status) > 0 &&
+           (tally_.has_tailed_off() || tally_.is_at_likely_total());
+  }
+
   /// A short page proves nothing, since the server may have a smaller limit than ours.
   std::string count_on(const JsonPage& page) {
-    if (!page.records().empty() && !tally_.is_at_total()) return url_after(tally_.pages(), tally_.records());
-    if (tally_.has_tailed_off() || tally_.has_total() != tally_.is_at_total()) return {};
-    // An empty page may be a gap, and a total may be that of one page, so look beyond them.
-    const int64_t gap = tally_.has_total() ? 0 : std::max<int64_t>({tally_.longest_page(), paging_.size, 1});
-    if (has_new_records(url_after(tally_.pages(), tally_.records() + gap))) {
-      if (tally_.has_total()) fail("more records follow than the total of {}", with_commas(tally_.records()));
-      fail("it is empty, but records follow it, so some are missing");
+    if (page.records().empty() || tally_.is_at_total()) {
+      if (!tally_.has_tailed_off() && tally_.has_total() == tally_.is_at_total()) look_beyond(tally_.pages());
+      return {};
     }
-    return {};
+    // With that limit as the size, the second page starts where the first ended, however the server counts.
+    if (paging_.style == Paging::Style::page && !paging_.limit.empty() && !tally_.has_total() && tally_.pages() == 1 &&
+        tally_.records() < paging_.size)
+      first_url_ = with_parameter(first_url_, paging_.limit, std::to_string(tally_.records()));
+    return url_after(tally_.pages(), tally_.records());
+  }
+
+  /// An empty page may be a gap, and a total may be that of one page.
+  void look_beyond(int64_t pages) {
+    const int64_t gap = tally_.has_total() ? 0 : std::max<int64_t>({tally_.longest_page(), paging_.size, 1});
+    if (!has_new_records(url_after(pages, tally_.records() + gap))) return;
+    if (tally_.has_total()) fail("more records follow than the total of {}", with_commas(tally_.records()));
+    fail("it is empty, but records follow it, so some are missing");
   }
 
   /// Servers answer in many ways when asked for what lies past the end.
   bool has_new_records(const std::string& url) {
     net::ClientReply reply = client_.send(request_for(url));
-    if (net::is_transient(reply)) throw Error(reply.summary());
+    if (net::is_transient(reply) && !tally_.has_total()) throw Error(reply.summary());
     try {
       const JsonPage page = page_of(std::move(reply));
       return !page.records().empty() && !tally_.has_seen(page);
@@ -140,44 +166,56 @@ class Pager {
     Seam seam{tally_.pages(), url, page.records().size() - 1,
               identity_of(page.records().back(), fetch_.options.expected_columns)};
     if (paging_.style == Paging::Style::offset) {
-      seam.url = url_after(0, tally_.records() - 1);
-      if (!paging_.limit.empty()) seam.url = with_parameter(seam.url, paging_.limit, "1");
-      seam.index = 0;
+      seam.record_url = url_after(0, tally_.records() - 1);
+      if (!paging_.limit.empty()) seam.record_url = with_parameter(seam.record_url, paging_.limit, "1");
     }
     seams_.push_back(std::move(seam));
   }
 
-  void check_seam(const Seam& seam, const net::ClientReply& reply) const {
+  [[nodiscard]] bool has_record_at(const net::ClientReply& reply, size_t index, const Seam& seam) const {
     const JsonPage page = page_of(reply);
-    if (seam.index >= page.records().size() ||
-        identity_of(page.records()[seam.index], fetch_.options.expected_columns) != seam.identity) {
-      fail(
-          "records moved while the pages were read, so some may have been missed. If that is so on every run, ask "
-          "for a fixed order in `path`.");
-    }
+    return index < page.records().size() &&
+           identity_of(page.records()[index], fetch_.options.expected_columns) == seam.identity;
   }
 
-  void recheck() {
-    std::exception_ptr failure;
+  /// Side by side and with the least bytes, until one is in doubt.
+  void recheck_quickly() {
+    bool has_doubt = false;
     auto seam = seams_.begin();
     client_.run([&]() -> std::optional<net::Call> {
-      if (failure || seam == seams_.end()) return std::nullopt;
-      const Seam& one = *seam++;
-      return net::Call{request_for(one.url), [this, &one, &failure](const net::ClientReply& reply) {
+      if (has_doubt || seam == seams_.end()) return std::nullopt;
+      Seam& one = *seam++;
+      return net::Call{request_for(one.record_url.empty() ? one.url : one.record_url),
+                       [this, &one, &has_doubt](const net::ClientReply& reply) {
                          try {
-                           within(fmt::format("page {}, asked for again", one.page), [&] { check_seam(one, reply); });
+                           one.holds = has_record_at(reply, one.record_url.empty() ? one.index : 0, one);
                          } catch (const Error&) {
-                           if (!failure) failure = std::current_exception();
+                           one.holds = false;
                          }
+                         has_doubt |= !one.holds;
                        }};
     });
-    if (failure) std::rethrow_exception(failure);
+  }
+
+  /// A server may take only offsets at which a page starts, so the page itself has the last word.
+  void recheck() {
+    recheck_quickly();
+    for (const Seam& seam : seams_) {
+      within(fmt::format("page {}, asked for again", seam.page), [&] {
+        if (seam.holds || has_record_at(client_.send(request_for(seam.url)), seam.index, seam)) return;
+        fail(
+            "records moved while the pages were read, so some may have been missed. If that is so on every run, ask "
+            "for a fixed order in `path`.");
+      });
+    }
   }
 
   const Fetch& fetch_;
   const Paging& paging_;
   const net::ServerUrl home_;
-  const std::string first_url_;
+  std::string first_url_;
+  /// The latest page without its list.
+  std::string bare_reply_;
   net::HttpClient client_;
   PageTally tally_;
   std::unordered_set<uint64_t> visited_;

@@ -30,7 +30,7 @@ TEST_F(HttpExtract, ScimCountsFromOneAndLeavesOutAnEmptyList) {
       "paging = { style = 'offset', offset = 'startIndex', limit = 'count', size = 10, start = 1, total = "
       "'/totalResults' }";
   serve([&](const net::Request& got) {
-    return reply(200, R"({"totalResults":25,"Resources":)" + slice(number(got, "startIndex") - 1) + "}");
+    return reply(200, R"({"totalResults":25.0,"Resources":)" + slice(number(got, "startIndex") - 1) + "}");
   });
   EXPECT_EQ(read(keys), everyone());
   serve([](const net::Request&) { return reply(200, R"({"totalResults":0})"); });
@@ -76,8 +76,54 @@ TEST_F(HttpExtract, CredentialsFollowNoLinkOrRedirectElsewhere) {
   EXPECT_LACKS(error, "hush");
   serve([&](const net::Request&) { return reply(302, "", {{"Location", other.url()}}); });
   EXPECT_FAILS(read_paged("style = 'link'"), "a redirect that is not followed");
-  EXPECT_FAILS(read(""), "a redirect that is not followed");
   EXPECT_EQ(other.take_lines(), Lines());
+}
+
+TEST_F(HttpExtract, ADownloadFollowsASignedAddressWithoutCredentials) {
+  test::WebService other;
+  other.answer([](const net::Request& got) { return reply(200, got.path == "/login" ? "<html>" : "id\n1\n"); });
+  agent_keys = "auth = { type = 'bearer', token = 'tok-1' }\nheaders = { X-Key = 'tok-2' }";
+  const auto redirect = [&](int status, const std::string& target) {
+    serve([status, to = other.url() + target](const net::Request&) { return reply(status, "", {{"Location", to}}); });
+  };
+  redirect(302, "/file?signed=a");
+  EXPECT_EQ(read("format = 'csv'\nheaders = { X-Own = 'tok-3' }"), (test::Table{{"1"}}));
+  const net::Request seen = other.requests().at(0);
+  EXPECT_EQ(seen.query.at("signed"), "a");
+  for (const auto& header : seen.headers) EXPECT_LACKS(header.second, "tok-");
+  redirect(302, "/login");
+  EXPECT_FAILS(read("format = 'csv'\ntrust_reply = true"), "HTML page");
+  redirect(301, "/file");
+  EXPECT_FAILS(read("format = 'csv'"), "a redirect that is not followed");
+}
+
+TEST_F(HttpExtract, AServerMayHaveNoEmptyPage) {
+  int gap = 0;
+  for (const net::Response& none : {reply(404), reply(400), reply(200, R"({ "v": 1 })")}) {
+    serve([&](const net::Request& got) {
+      const int page = number(got, "page");
+      return page > 3 || page == gap ? none : wrapped(slice((page - 1) * 10), R"(,"v":1)");
+    });
+    gap = 0;
+    EXPECT_EQ(read_paged(by_page), everyone());
+    gap = 2;
+    EXPECT_FAILS(read_paged(by_page), "page 2: ");
+  }
+}
+
+TEST_F(HttpExtract, AServerMayCapTheSizeOfNumberedPages) {
+  serve(
+      [&](const net::Request& got) { return wrapped(slice((number(got, "page") - 1) * number(got, "per_page"), 7)); });
+  EXPECT_EQ(read_paged(by_page), everyone());
+}
+
+TEST_F(HttpExtract, AServerMayKnowOnlyTheOffsetsOfItsPages) {
+  all.resize(20);
+  serve([&](const net::Request& got) {
+    const int offset = number(got, "offset");
+    return offset >= 20 ? reply(500) : with_total(slice(offset / 10 * 10));
+  });
+  EXPECT_EQ(read_paged(by_offset_to_total).size(), 20);
 }
 
 TEST_F(HttpExtract, APageThatRepeatsFails) {
@@ -138,6 +184,9 @@ TEST_F(HttpExtract, AnEditThatMovesNothingIsNoShift) {
     if (number(got, "offset") == 10) all[9] = R"({"id":9,"name":"new"})";
     return with_total(test::page_of(all, got.query));
   });
+  EXPECT_EQ(read_paged(by_offset_to_total), everyone());
+  all[9] = R"({"id":9})";
+  extract.expected_columns.clear();
   EXPECT_EQ(read_paged(by_offset_to_total), everyone());
 }
 
