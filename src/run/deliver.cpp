@@ -1,6 +1,7 @@
 #include "run/deliver.h"
 
 #include <map>
+#include <utility>
 
 #include "diff/change_reader.h"
 #include "run/progress.h"
@@ -26,6 +27,13 @@ class Dispatch::Sender {
   bool send_ahead() {
     if (!(traits_.table || traits_.immediate) || changes_.delete_numbers().empty()) return false;
     if (!changes_.upsert_numbers().empty()) transact([&] { send_changes(changes_.upsert_numbers()); });
+    // Not in `transact`: if this commit seems to fail, only the store knows what has arrived.
+    if (!receipt_.store_writes.empty()) {
+      Leg leg;
+      receipt_.outcomes.accepted.for_each(
+          [&](size_t number) { leg.accepted.push_back(static_cast<uint32_t>(number)); });
+      shipment_.on_writes_ahead(leg, std::exchange(receipt_.store_writes, {}));
+    }
     return true;
   }
 
@@ -61,7 +69,7 @@ class Dispatch::Sender {
             changes_.layout,
             segments,
             numbers,
-            traits_.table ? diff::Order::by_key : diff::Order::stored,
+            traits_.table && !traits_.joins_store ? diff::Order::by_key : diff::Order::stored,
             shipment_.environment.threads};
   }
 
@@ -78,8 +86,7 @@ class Dispatch::Sender {
     };
     sink_ = shipment_.staged.load->destination->open(request_);
     Overlap overlap = traits_.table ? place_.find_overlap(created_) : Overlap{};
-    // What is written with the load's own record is never in doubt.
-    if (sent_.empty() && !traits_.joins_store) shipment_.on_sending(overlap.overwrites);
+    if (sent_.empty()) shipment_.on_sending(overlap.overwrites);
     receipt_.released = std::move(overlap.released);
     unsettled_ = std::move(overlap.unsettled);
   }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct Shipment {
   std::function<void(std::span<const Overwrite>)> on_sending;
   /// Called before a delivery to an `immediate` destination. It must store the leg.
   std::function<void(const Leg&)> on_leg = [](const Leg&) {};
+  /// Called with what `send_ahead` has left to the store. It must commit that and the leg together.
+  std::function<void(const Leg&, std::span<const store::Action>)> on_writes_ahead;
 };
 
 struct Receipt {

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "run/deliver.h"
 #include "run/referred.h"
+#include "store/blobs.h"
 
 namespace sluice::run {
 namespace {
@@ -46,15 +47,18 @@ class Loading {
     Turn& turn = session_.turn();
     turn.check_stop();
     baseline_ = *store::find_load(session_.baselines(), record().name);
-    dispatch_.emplace(Shipment{
-        .environment = turn.environment(),
-        .blobs = session_.blobs(),
-        .staged = staged_,
-        .baseline = baseline_,
-        .request = turn.request(session_.run(), *member_.job, *staged_.load),
-        .on_sending =
-            [this](std::span<const Overwrite> overwrites) { session_.start_sending(record().name, overwrites); },
-        .on_leg = [this](const Leg& leg) { session_.note_progress(record().name, leg); }});
+    dispatch_.emplace(
+        Shipment{.environment = turn.environment(),
+                 .blobs = session_.blobs(),
+                 .staged = staged_,
+                 .baseline = baseline_,
+                 .request = turn.request(session_.run(), *member_.job, *staged_.load),
+                 .on_sending = [this](std::span<const Overwrite> overwrites) { start_sending(overwrites); },
+                 .on_leg = [this](const Leg& leg) { session_.note_progress(record().name, leg); },
+                 .on_writes_ahead =
+                     [this](const Leg& leg, std::span<const store::Action> writes) {
+                       keep(baseline_.progress_holder(), leg.save(session_.blobs()), writes);
+                     }});
     if (member_.job->children.empty() || !dispatch_->send_ahead() || dispatch_->has_failed())
       settle(dispatch_->finish());
   }
@@ -86,6 +90,20 @@ class Loading {
 
  private:
   [[nodiscard]] store::LoadRecord& record() const { return session_.run().loads[index_]; }
+
+  void start_sending(std::span<const Overwrite> overwrites) {
+    if (!staged_.load->destination->traits().joins_store) return session_.start_sending(record().name, overwrites);
+    // What is written together with the load's own record is never in doubt, so only its neighbours are told.
+    for (const Overwrite& overwrite : overwrites)
+      keep(overwrite.holder.overwrite_holder(), overwrite.save(session_.blobs()), {});
+  }
+
+  void keep(const std::string& holder, store::BlobId blob, std::span<const store::Action> writes) {
+    session_.commit([&](const store::Fenced& transaction) {
+      store::hold_blob(transaction, holder, blob);
+      for (const store::Action& write : writes) write(transaction.connection());
+    });
+  }
 
   [[nodiscard]] bool depends_on(const Loading& ancestor) const {
     const std::vector<const job::Job*> family = session_.turn().environment().catalog.family_of(*ancestor.member_.job);

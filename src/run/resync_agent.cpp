@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "connectors/zone/topic_sink.h"
 #include "diff/change_reader.h"
+#include "run/correction.h"
 #include "run/latest_run.h"
 #include "run/session.h"
 #include "store/dropped.h"
@@ -38,7 +39,10 @@ Layout published_layout(Session& session, const job::Job& job, const job::Load& 
   if (!run)
     fail("no run of job \"{}\" that is still kept has published, so its columns are not known. Run it first.",
          job.name);
-  return diff::ChangeSet::load(session.blobs(), find_load_record(*run, load.name)->change_set).layout;
+  Layout stored = diff::ChangeSet::load(session.blobs(), find_load_record(*run, load.name)->change_set).layout;
+  // Since that run, the config may have withdrawn a column, or made it sensitive.
+  const std::vector<size_t> columns = writable_columns(job, load, stored);
+  return project_layout(stored, columns);
 }
 
 class AgentResyncer {

@@ -280,12 +280,14 @@ void Session::settle(size_t index, diff::Baseline before, const diff::ChangeSet&
   baseline.pending = 0;
   baseline.sending = false;
   if (baseline.today.opening == 0) baseline.today.opening = baseline.records;
+  // An immediate load has them, and so has one whose other changes went ahead of its deletes.
+  const bool may_have_legs = changes.nonce != 0 || changes.deletes().size != 0;
 
   commit([&](const Fenced& transaction) {
     store::hold_blobs(transaction, baseline.blob_holder(), kept);
     if (load.arrived != 0 && load.arrived != load.change_set)
       store::hold_blob(transaction, store::run_blob_holder(run_.id), load.arrived);
-    if (changes.nonce != 0) store::hold_blobs(transaction, baseline.progress_holder(), {});
+    if (may_have_legs) store::hold_blobs(transaction, baseline.progress_holder(), {});
     void_attempt ? store::remove_baseline(transaction, baseline) : store::save_baseline(transaction, baseline);
     store::save_load(transaction, run_, index);
     for (const store::Action& write : store_writes) write(transaction.connection());

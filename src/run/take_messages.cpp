@@ -5,6 +5,7 @@
 #include "run/append_cursor.h"
 #include "run/session.h"
 #include "zone/consumer.h"
+#include "zone/reader.h"
 #include "zone/spans.h"
 
 namespace sluice::run {
@@ -28,6 +29,10 @@ bool awaits_first_record(store::Database& store, const job::Job& job) {
   const store::RunRecord run{.job = job.name, .extract = store.get(store::find_job, job.name).extract};
   if (!run.extract.columns.empty()) return false;
   try {
+    // A job's message always has its record, which spares a pass over the whole queue.
+    const zone::Config no_subscribers;
+    const zone::Packet head = zone::Reader(store, no_subscribers).peek(zone::queue_of_job(job.name), {});
+    if (!head.messages.empty() && head.messages.front().publisher.starts_with(zone::queue_of_job(""))) return false;
     return peek_at_messages(store, job, run)->schema().empty();
   } catch (const Error&) {
     // The run meets it again, and records it.

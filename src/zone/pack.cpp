@@ -1,5 +1,7 @@
 #include "zone/pack.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "base/text.h"
@@ -11,12 +13,25 @@ namespace {
 
 constexpr size_t pack_bytes = size_t{256} << 10;
 
-std::string with_id(MessageId id, const std::string& topic, std::string_view object) {
-  std::string json;
+/// Puts `id` and `topic` into one object after another, with no allocation for each.
+class Stamp {
+ public:
   // A topic's name has nothing that JSON escapes.
-  append_with_members(json, fmt::format(R"("id":{},"topic":"{}")", id, topic), object);
-  return json;
-}
+  explicit Stamp(const std::string& topic) : topic_(fmt::format(R"(,"topic":"{}")", topic)) {}
+
+  /// It lasts until the next call.
+  std::string_view on(std::string_view object, MessageId id) {
+    members_.assign(R"("id":)").append(fmt::format_int(id).c_str()).append(topic_);
+    json_.clear();
+    append_with_members(json_, members_, object);
+    return json_;
+  }
+
+ private:
+  std::string topic_;
+  std::string members_;
+  std::string json_;
+};
 
 }  // namespace
 
@@ -41,21 +56,23 @@ OpenPack::OpenPack(Envelope envelope, MessageId last, int64_t messages, std::str
   const std::string subject = "topic " + quoted_value(envelope_.topic);
   const std::string plain = store::unseal_pack(bytes, subject, "messages");
   store::Decoder body(plain, subject);
+  Stamp stamp(envelope_.topic);
   for (MessageId id = last - messages + 1; id <= last; ++id) {
     const std::string_view label = body.text();
     const std::string_view text = body.text();
-    envelope_.is_opaque ? append(id, label, text, {}) : append(id, label, with_id(id, envelope_.topic, text), {});
+    append(id, label, envelope_.is_opaque ? text : stamp.on(text, id), {});
   }
   point_entries();
 }
 
 OpenPack::OpenPack(const OpenPack& whole, Selector& selector) : envelope_(whole.envelope_) {
   const bool is_from_job = envelope_.publisher.starts_with(queue_of_job(""));
+  Stamp stamp(envelope_.topic);
   for (const Entry& entry : whole.entries_) {
     try {
       if (envelope_.is_opaque) fail("it is not JSON, so `where` and `columns` cannot be applied to it");
       if (const auto change = selector.select(entry.text, is_from_job))
-        append(entry.id, entry.label, with_id(entry.id, envelope_.topic, *change), {});
+        append(entry.id, entry.label, stamp.on(*change, entry.id), {});
     } catch (const UnknownColumn&) {
       throw;
     } catch (const Error& error) {

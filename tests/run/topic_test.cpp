@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "run/resync_agent.h"
@@ -55,21 +56,27 @@ std::vector<std::string> queue_of(World& world, const std::string& agent) {
   return messages;
 }
 
-TEST(TopicFaults, RunPublishesExactlyOnceWhateverCrashes) {
-  World world(sql::Dialect::sqlite, topic_jobs);
-  for_every_crash([&](const Faults::Plan& plan) {
+TEST(TopicFaults, FamilyPublishesExactlyOnceAndInOrderWhateverCrashes) {
+  World world(sql::Dialect::sqlite, std::string(topic_jobs) + pets_job);
+  const auto run_with = [&](const std::string& person, const std::string& pet) {
+    world.feed({{person, "a"}});
+    world.folder.write("pets.csv", "id,name\n" + pet + ",Rex\n");
+    return world.run("feed").status;
+  };
+  // It strides up to the first commit that publishes, and from one stride before that tries every operation.
+  int stride = 8;
+  bool struck = true;
+  for (int operation = 1; struck && !HasFailure(); operation += stride) {
+    SCOPED_TRACE(operation);
     world.reset();
-    world.feed({{"1", "a"}, {"2", "b"}});
-    world.run("feed");
-    world.feed({{"2", "c"}, {"3", "d"}});
-    const bool struck = world.under_fault(plan, [&] { world.run("feed"); });
-    EXPECT_EQ(world.run("feed").status, Status::loaded);
-    std::vector<std::string> messages = queue_of(world, "bus");
-    std::ranges::sort(messages);
-    EXPECT_EQ(messages, (std::vector<std::string>{"people:delete 1", "people:insert 1", "people:insert 2",
-                                                  "people:insert 3", "people:update 2"}));
-    return struck;
-  });
+    run_with("1", "8");
+    struck = world.under_fault({operation, true, true}, [&] { run_with("2", "9"); });
+    if (stride > 1 && queue_of(world, "lms").size() > 2) operation -= std::exchange(stride, 1);
+    EXPECT_EQ(run_with("2", "9"), Status::loaded);
+    EXPECT_EQ(queue_of(world, "lms"), (std::vector<std::string>{"people:insert 1", "pets:insert 8", "people:insert 2",
+                                                                "pets:insert 9", "pets:delete 8", "people:delete 1"}));
+  }
+  EXPECT_EQ(stride, 1);
 }
 
 TEST(TopicFaults, ExtractLosesAndRepeatsNothingWhateverCrashes) {
@@ -89,6 +96,19 @@ TEST(TopicFaults, ExtractLosesAndRepeatsNothingWhateverCrashes) {
     for (const char* queue : {"job:mirror", "job:ledger"}) EXPECT_EQ(queue_of(world, queue).size(), 0U);
     return struck;
   });
+}
+
+TEST(TopicResync, ColumnThatHasBecomeSensitiveIsNotSent) {
+  World world(sql::Dialect::sqlite, topic_jobs);
+  store::Database& database = world.store.database();
+  world.feed({{"1", "Ann"}});
+  world.run("feed");
+  job::Catalog catalog = job::Catalog::read(world.folder.path());
+  catalog.jobs.at("feed").sensitive = {"name"};
+  run::resync_agent({database, catalog}, "bus", "ann");
+  const zone::Packet packet = zone::Reader(database, *catalog.zone).read("bus", {1000});
+  ASSERT_EQ(packet.messages.size(), 2U);
+  EXPECT_CONTAINS(std::string(packet.messages.back().text), R"("after":{"id":"1"})");
 }
 
 TEST(TopicRollout, NewSubscriberChangesTheJobsThatPublishToIt) {

@@ -90,6 +90,25 @@ TEST_F(Topics, ReceivingJobHasItsOwnSafeguard) {
   EXPECT_EQ(mirrored(), "11");
 }
 
+TEST_F(Topics, RecordThatMovesToAnotherPublisherIsNotDeleted) {
+  write("south.csv", "id,name\n50,Sam\n");
+  start_with(std::string(mirror) + R"(
+[jobs.south]
+key = ["id"]
+extract = { agent = "files", path = "south.csv" }
+)" + publishing,
+             3);
+  EXPECT_EQ(run("south").exit, 0);
+  EXPECT_EQ(run("mirror").outcome(), "loaded +4 ~0 -0");
+  write("south.csv", "id,name\n50,Sam\n0,moved\n");
+  EXPECT_EQ(run("south").exit, 0);
+  publish(1, 3);
+  EXPECT_EQ(run("mirror").outcome(), "loaded +0 ~1 -0");
+  write("south.csv", "id,name\n50,Sam\n");
+  EXPECT_EQ(run("south").exit, 0);
+  EXPECT_EQ(run("mirror").outcome(), "loaded +0 ~0 -1");
+}
+
 TEST_F(Topics, RefusedRecordComesAgainWithOrWithoutAKey) {
   start_with(std::string(mirror) + R"(
 [jobs.ledger]
