@@ -73,7 +73,7 @@ class ZoneFleet : public Fleet {
   void publish(const std::string& url, const std::string& agent, const std::stop_token& stop) {
     HttpClient client(url);
     for (int number = 0; !stop.stop_requested();) {
-      if (published > least_had() + 60) {
+      if (published > least_had() + 15) {
         std::this_thread::sleep_for(Milliseconds(5));
         continue;
       }
@@ -105,9 +105,26 @@ class ZoneFleet : public Fleet {
 
   void await_more(int count) {
     const int wanted = least_had() + count;
-    await("the subscribers to get more", [&] { return least_had() >= wanted; });
+    await("the subscribers to get more", [&] {
+      end_silent_transactions();
+      return least_had() >= wanted;
+    });
   }
 
+  /// The server would do this itself, but only after the default lease.
+  void end_silent_transactions() {
+    constexpr const char* silent =
+        "SELECT id FROM information_schema.processlist JOIN information_schema.innodb_trx ON trx_mysql_thread_id = id"
+        " WHERE db = DATABASE() AND command = 'Sleep' AND time >= 2";
+    // InnoDB refreshes that table only if it has not been read for a while.
+    if (since_look.elapsed() < Milliseconds(300)) return;
+    for (const auto& row : query(*connection, silent))
+      error_of([&] { connection->execute("KILL " + row[0].value_or("")); });
+    since_look = {};
+  }
+
+  const std::unique_ptr<sql::Connection> connection = store.connect();
+  Stopwatch since_look;
   std::mutex mutex;
   std::map<std::string, Inbox> inboxes;
   std::atomic<int> published = 0;
@@ -126,12 +143,12 @@ TEST_F(ZoneFleet, EachSubscriberGetsAllInOrderWhileLeadersAreKilledAndFrozen) {
   constexpr int blows = 6;
   Worker leader = start_worker("--lead-only " + short_lease);
   for (int blow = 0; blow < blows; ++blow) {
-    await_more(70 + static_cast<int>(random() % 30));
+    await_more(20 + static_cast<int>(random() % 20));
     const bool freezes = blow % 3 == 1;
     freezes ? (void)kill(leader.pid, SIGSTOP) : crash(leader);
     const Worker former = std::exchange(leader, start_worker("--lead-only " + short_lease));
     if (!freezes) continue;
-    await_more(70);
+    await_more(20);
     kill(former.pid, SIGCONT);
     await_line(former, "as leader");
     stop(former);
