@@ -68,7 +68,7 @@ class Drain:
         script.write_text(f"INSERT INTO store.sluice_inbox (queue, payload) VALUES {rows};")
         return time_process([*mysql.client(), "--max-allowed-packet=1G"], fleet.folder, script)[0]
 
-    def graphile(self, setup: Setup, url: str) -> tuple[Timing, Timing]:
+    def graphile(self, setup: Setup, url: str, *post_to: str) -> tuple[Timing, Timing]:
         folder = setup.work / "peer"
         empty_folder(folder)
         # Node looks for modules beside the script.
@@ -80,8 +80,9 @@ class Drain:
         execute([*command, "settle"], folder)
         settle()
 
+        draining = [*command, "drain", str(setup.tasks), *post_to]
         started = time.perf_counter()
-        with subprocess.Popen([*command, "drain", str(setup.tasks)], cwd=folder, stdout=subprocess.PIPE) as worker:
+        with subprocess.Popen(draining, cwd=folder, stdout=subprocess.PIPE) as worker:
             try:
                 has_spoken = select.select([worker.stdout], [], [], PATIENCE)[0]
                 drain = timing_so_far(worker.pid, started)

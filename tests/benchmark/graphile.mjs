@@ -1,23 +1,31 @@
 // graphile-worker at its fastest documented settings.
-// usage: graphile.mjs POSTGRES_URL create | enqueue TASKS [keyed] | settle | drain TASKS | drop
+// usage: graphile.mjs POSTGRES_URL create | enqueue TASKS [keyed] | settle | drain TASKS [URL to POST each to] | drop
 import { writeFileSync } from "node:fs";
+import http from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Logger, run, runMigrations } from "graphile-worker";
 import pg from "pg";
 
-const [connectionString, action, count, keyed] = process.argv.slice(2);
+const [connectionString, action, count, option] = process.argv.slice(2);
 const logger = new Logger(() => () => {});
 const db = new pg.Client({ connectionString });
 
 async function enqueue() {
   await db.query(
     `select count(*) from graphile_worker.add_jobs(array(
-       select ('work', json_build_object('id', i), null, null, null, ${keyed ? "i::text" : "null"}, null, null)
+       select ('work', json_build_object('id', i), null, null, null, ${option ? "i::text" : "null"}, null, null)
               ::graphile_worker.job_spec
        from generate_series(1, $1::int) i))`,
     [count],
   );
 }
+
+const agent = new http.Agent({ keepAlive: true });
+const post = (payload) =>
+  new Promise((resolve, reject) => {
+    const request = http.request(option, { method: "POST", agent }, (reply) => reply.resume().on("end", resolve));
+    request.on("error", reject).end(JSON.stringify(payload));
+  });
 
 // Prints a line once the last job has left the table, and only then stops and writes the ids that it saw.
 async function drain() {
@@ -25,6 +33,7 @@ async function drain() {
   const tasks = Number(count);
   const { promise: allSeen, resolve } = Promise.withResolvers();
   const work = async ({ id }) => {
+    if (option) await post({ id });
     if (ids.push(id) === tasks) resolve();
   };
   const batching = { localQueue: { size: 500 }, completeJobBatchDelay: 0, failJobBatchDelay: 0 };
