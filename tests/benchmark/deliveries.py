@@ -82,7 +82,7 @@ def push(setup: Setup, packet: int, backlog: int = 0) -> Timing:
     return timing
 
 
-def rate(setup: Setup) -> Iterator[Row]:
+def push_rate(setup: Setup) -> Iterator[Row]:
     setup = replace(setup, tasks=setup.tasks - setup.tasks % SUBSCRIBERS)
 
     def graphile(url: str) -> Timing:
@@ -100,7 +100,7 @@ def rate(setup: Setup) -> Iterator[Row]:
     yield against(f"{work}, {DEFAULT_PACKET} a POST", packets, "graphile-worker", peer, 10)
 
 
-def asleep(setup: Setup) -> Iterator[Row]:
+def push_past_backlog(setup: Setup) -> Iterator[Row]:
     backlog = setup.roster.rows
     usual, burdened = race_rounds(lambda: [push(setup, 10), push(setup, 10, backlog)], setup.repeats)
     yield Row(
@@ -114,7 +114,7 @@ def asleep(setup: Setup) -> Iterator[Row]:
 
 
 @contextmanager
-def listener() -> Iterator[tuple[str, "queue.Queue[tuple[float, bytes]]"]]:
+def listener() -> Iterator[tuple[str, queue.Queue[tuple[float, bytes]]]]:
     """Yields its URL, and the time and body of each request."""
     arrivals: queue.Queue[tuple[float, bytes]] = queue.Queue()
 
@@ -135,7 +135,7 @@ def listener() -> Iterator[tuple[str, "queue.Queue[tuple[float, bytes]]"]]:
             server.shutdown()
 
 
-def delay(setup: Setup) -> Iterator[Row]:
+def push_delay(setup: Setup) -> Iterator[Row]:
     """From before a request to a worker that does not lead, to the arrival of its message."""
     phases = random.Random(setup.roster.seed)
     port = postgres.free_port()
