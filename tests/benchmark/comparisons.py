@@ -11,6 +11,7 @@ import reactions
 import sftp
 import transforms
 import year
+from deliveries import push_delay, push_past_backlog, push_rate
 from drains import Drain
 from jobs import FileSync, RoutedSync, TableSync
 from peers import DuckDb, LoadData, Polars, RoutedDuckDb
@@ -100,4 +101,7 @@ COMPARISONS: dict[str, Callable[[Setup], Iterator[Row]]] = {
     "fleet-kill": reactions.kill,
     "fleet-spread": reactions.spread,
     "fleet-idle": reactions.idle,
+    "zone-push": push_rate,
+    "zone-delay": push_delay,
+    "zone-backlog": push_past_backlog,
 }
