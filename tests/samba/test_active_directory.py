@@ -130,9 +130,13 @@ class ActiveDirectory(unittest.TestCase):
         self.load("users")
         self.assertEqual(self.held("(cn=Moved)", "userAccountControl"), ["514"])
 
-    def test_account_disabled_by_hand_stays_so_through_an_update(self) -> None:
+    def test_account_disabled_by_hand_stays_so(self) -> None:
         self.load("users", "di,Di,a,")
         self.apply("dn: cn=Di,ou=a,BASE\nchangetype: modify\nreplace: userAccountControl\nuserAccountControl: 514\n")
+        self.load("users", "di,Diana,a,")
+        self.sluice("resync", "users")
+        self.sluice("drift", "users")
+        self.load("users")
         self.load("users", "di,Diana,a,")
         self.assertEqual(self.held("(cn=Diana)", "userAccountControl"), ["514"])
 

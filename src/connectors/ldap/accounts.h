@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "connectors/ldap/load_settings.h"
@@ -15,18 +16,23 @@ class Switch {
   /// What the others need to know of an entry.
   [[nodiscard]] Values attributes() const;
 
-  /// Never, for a load that does not disable.
+  /// Whether a load has disabled it, and not someone else. Never, for a load that does not disable.
   [[nodiscard]] bool is_off(const Entry& entry) const;
 
   /// Has no edits if nothing is to be done. Throws if the account's state cannot be read.
   [[nodiscard]] Request turn_off(const Entry& entry) const;
-  /// For an entry that `is_off`.
+  /// Takes back what `turn_off` did, if anything.
   [[nodiscard]] std::vector<Edit> turn_on(const Entry& entry) const;
 
  private:
   enum class Way { none, stated, account_control, password };
 
+  /// By anyone. These two are not for `Way::password`, whose mark only a load makes.
+  [[nodiscard]] bool is_disabled(const Entry& entry) const;
+  [[nodiscard]] bool has_note(const Entry& entry) const;
+
   config::Map<std::string> stated_;
+  std::string note_in_;
   Way way_ = Way::password;
 };
 

@@ -22,6 +22,8 @@ void check_attributes(const Load& load, config::Section& section) {
   };
   if (load.settings.attributes) check("attributes", *load.settings.attributes);
   check("create_only", load.settings.create_only);
+  if (!load.settings.note_in.empty())
+    section.attempt("note_in", [&] { static_cast<void>(load.forms.attribute(load.settings.note_in)); });
   for (const auto& mark : load.settings.disable) {
     section.attempt("disable", [&] {
       if (names_attribute(seen, load.forms.attribute(mark.first).name))
@@ -37,14 +39,14 @@ void check_kind(const Load& load, config::Section& section) {
     }
   };
   if (load.is_of_members()) {
-    refuse({"object_classes", "attributes", "create_only", "disable", "existing", "filter"},
+    refuse({"object_classes", "attributes", "create_only", "disable", "note_in", "existing", "filter"},
            "with `member`, which only joins entries that exist");
     section.attempt("member_attribute",
                     [&] { static_cast<void>(load.forms.attribute(load.settings.member_attribute)); });
     return;
   }
   refuse({"member_attribute", "member_filter"}, "without `member`");
-  if (load.settings.on_delete != OnDelete::disable) refuse({"disable"}, "unless `on_delete` is \"disable\"");
+  if (load.settings.on_delete != OnDelete::disable) refuse({"disable", "note_in"}, "unless `on_delete` is \"disable\"");
   if (load.settings.object_classes.empty())
     section.report("object_classes",
                    R"(`object_classes` is missing: ["inetOrgPerson"], say, or ["user"] on Active Directory.)");
@@ -67,6 +69,9 @@ void LoadSettings::describe(config::Fields<LoadSettings>& fields) {
   fields.optional("disable", &LoadSettings::disable,
                   "Attributes and the values that disable an account, in place of locking its password or setting the "
                   "bit in userAccountControl.");
+  fields.optional("note_in", &LoadSettings::note_in,
+                  "The attribute that notes that Sluice, and not an administrator, disabled an account. By default "
+                  "`description`, or `extensionName` on Active Directory.");
   fields.optional("base", &LoadSettings::base,
                   "Where an entry is looked for by its key. By default, the fixed end of `dn`.");
   fields.optional("filter", &LoadSettings::filter, "Narrows which entries under `base` may be this load's.");

@@ -26,6 +26,7 @@ struct LoadSettings {
   config::Map<config::Text> create_only;
   OnDelete on_delete = OnDelete::disable;
   config::Map<std::string> disable;
+  std::string note_in;
   Existing existing = Existing::verify;
   config::Text member;
   std::string member_attribute = "member";

@@ -96,8 +96,7 @@ Plan Planner::update(const EntryChange& change, const Entry& entry) const {
   }
 
   std::vector<Edit> edits = edits_for(change, entry);
-  // An account that was disabled by hand stays so through an ordinary update.
-  if ((change.op == Op::insert || change.is_in_doubt) && accounts_.is_off(entry)) {
+  if (change.op == Op::insert || change.is_in_doubt) {
     for (Edit& edit : accounts_.turn_on(entry)) {
       if (!touches(edits, edit.attribute)) edits.push_back(std::move(edit));
     }

@@ -1,4 +1,5 @@
 #include "connectors/ldap/fixture.h"
+#include "net/tls.h"
 
 namespace sluice::test {
 namespace {
@@ -59,10 +60,37 @@ TEST_F(LdapAccounts, DisablesAndThenEnablesTheSameAccount) {
   replace(ann, "userPassword", "chosen");
   EXPECT_EQ(sync("").outcome(), "loaded +0 ~0 -1");
   EXPECT_FALSE(can_bind(ann, "chosen"));
-  EXPECT_FALSE(can_bind(ann, "{CRYPT}!disabled!Y2hvc2Vu"));
+  const std::string wrapped = net::from_base64(held("(uid=ann)", "userPassword").substr(2));
+  ASSERT_TRUE(wrapped.starts_with("{CRYPT}!"));
+  EXPECT_FALSE(can_bind(ann, wrapped));
+  EXPECT_FALSE(can_bind(ann, wrapped.substr(wrapped.find('!'))));
   EXPECT_EQ(sync("1,anne,people,Birch,a@x,first-secret\n").outcome(), "loaded +1 ~0 -0");
   EXPECT_EQ(held("(sn=*)", "uid"), "anne");
   EXPECT_TRUE(can_bind("uid=anne,ou=people,BASE", "chosen"));
+}
+
+TEST_F(LdapAccounts, AccountThatWasLockedByHandStaysLocked) {
+  sync_ann();
+  replace(ann, "pwdAccountLockedTime", "000001010000Z");
+  for (const char* way : {"", "disable = { pwdAccountLockedTime = '000001010000Z' }\n"}) {
+    use(way);
+    EXPECT_EQ(sluice("resync people").exit, 0);
+    EXPECT_EQ(sluice("drift people").exit, 0);
+    EXPECT_EQ(sync("").exit, 0);
+    EXPECT_EQ(sync_ann().exit, 0);
+    EXPECT_EQ(held("(uid=ann)", "pwdAccountLockedTime"), "000001010000Z") << way;
+  }
+}
+
+TEST_F(LdapAccounts, PlainestLoadIsKnownByItsDn) {
+  set_up(job("people", "'id'") +
+         "dn = 'uid={{id}},ou=people,BASE'\nobject_classes = ['inetOrgPerson']\n"
+         "attributes = { cn = '{{name}}', sn = '{{name}}' }\n");
+  EXPECT_EQ(load("id,name\n1,Ash\n2,Bell\n").outcome(), "loaded +2 ~0 -0");
+  EXPECT_EQ(load("id,name\n1,Birch\n").outcome(), "loaded +0 ~1 -1");
+  EXPECT_EQ(load("id,name\n1,Birch\n2,Cole\n").outcome(), "loaded +1 ~0 -0");
+  EXPECT_EQ(held("(sn=*)", "sn"), "Birch | Cole");
+  EXPECT_EQ(held("(sn=*)", "userPassword"), "");
 }
 
 TEST_F(LdapAccounts, PasswordThatCannotBeReadIsNotLost) {
@@ -76,10 +104,13 @@ TEST_F(LdapAccounts, PasswordThatCannotBeReadIsNotLost) {
 TEST_F(LdapAccounts, OtherWaysToRetireAnEntry) {
   use("disable = { employeeType = 'left' }\n");
   sync_ann();
+  replace(ann, "description", "Plays chess");
   sync("");
   EXPECT_EQ(held("(uid=ann)", "employeeType"), "left");
+  EXPECT_EQ(held("(uid=ann)", "description"), "Disabled by Sluice | Plays chess");
   sync_ann();
   EXPECT_EQ(held("(uid=ann)", "employeeType"), "");
+  EXPECT_EQ(held("(uid=ann)", "description"), "Plays chess");
   use("on_delete = 'ignore'\n");
   EXPECT_EQ(sync("").exit, 0);
   EXPECT_TRUE(can_bind(ann, "first-secret"));

@@ -18,6 +18,7 @@ include {0}/inetorgperson.schema
 include {0}/nis.schema
 modulepath {1}
 moduleload back_mdb
+moduleload ppolicy
 TLSCertificateFile localhost.pem
 TLSCertificateKeyFile localhost.key
 database mdb
@@ -31,6 +32,7 @@ index objectClass,entryUUID eq
 limits dn.exact=cn=limited,dc=example,dc=org size=3
 access to attrs=userPassword by dn.exact=cn=blind,dc=example,dc=org =wx by users write by * auth
 access to * by users write by * read
+overlay ppolicy
 )";
 
 constexpr const char* first_entries = R"(dn: dc=example,dc=org
