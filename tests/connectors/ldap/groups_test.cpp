@@ -16,6 +16,15 @@ class LdapGroups : public DirectoryTest {
            "dn = 'cn={{class}},ou=groups,BASE'\nmember = 'UID={{login}}, ou=People,BASE'\n" + more);
   }
 
+  void use_template(const std::string& name) {
+    ASSERT_EQ(sluice("init --template " + name).exit, 0);
+    environment = {{"SDS_FOLDER", folder / "config/data"},
+                   {"LDAP_URL", fmt::format("ldap://127.0.0.1:{}", server().port())},
+                   {"LDAP_BIND_DN", "cn=admin,dc=example,dc=org"},
+                   {"LDAP_PASSWORD", LdapServer::password()},
+                   {"LDAP_BASE", base}};
+  }
+
   Ended enrol(const std::string& rows) { return load("class,id,login\n" + rows); }
 
   void add_by_hand(const std::string& group, const std::string& login) const {
@@ -91,12 +100,7 @@ TEST_F(LdapGroups, ListOfMembersLeavesThoseOfOthers) {
 }
 
 TEST_F(LdapGroups, TemplateLoadsSchoolDataSyncAsOneFamily) {
-  ASSERT_EQ(sluice("init --template sds-ldap").exit, 0);
-  environment = {{"SDS_FOLDER", folder / "config/data"},
-                 {"LDAP_URL", fmt::format("ldap://127.0.0.1:{}", server().port())},
-                 {"LDAP_BIND_DN", "cn=admin,dc=example,dc=org"},
-                 {"LDAP_PASSWORD", LdapServer::password()},
-                 {"LDAP_BASE", base}};
+  use_template("sds-ldap");
   const auto deliver = [&](const std::string& users, const std::string& enrolments) {
     write("users.csv",
           "sourcedId,username,givenName,familyName,password\n1,Ann@school.test,Ann,Ash,ann-secret\n" + users);
@@ -115,6 +119,20 @@ TEST_F(LdapGroups, TemplateLoadsSchoolDataSyncAsOneFamily) {
   EXPECT_EQ(deliver("", "").exit, 0);
   EXPECT_EQ(members("7"), "ann@school.test");
   EXPECT_FALSE(can_bind("uid=rob@school.test,ou=people,BASE", "bob-secret"));
+}
+
+TEST_F(LdapGroups, ClassicTemplateKeepsStudentsAndTeachersApart) {
+  use_template("sds-classic-ldap");
+  write("Student.csv", "SIS ID,School SIS ID,First Name,Last Name,Username,Password\n1,9,Ann,Ash,AAsh,ann-secret\n");
+  write("Teacher.csv", "SIS ID,School SIS ID,Username\n1,9,BBell\n");
+  write("Section.csv", "SIS ID,School SIS ID,Section Name\n7,9,Art\n");
+  for (const char* name : {"StudentEnrollment.csv", "TeacherRoster.csv"}) write(name, "Section SIS ID,SIS ID\n7,1\n");
+  const Ended ended = run("accounts");
+  ASSERT_EQ(ended.exit, 0) << ended.all();
+  EXPECT_EQ(members("7"), "aash | bbell");
+  EXPECT_EQ(held("(employeeType=student)", "cn"), "Ann Ash");
+  EXPECT_TRUE(can_bind("uid=aash,ou=people,BASE", "ann-secret"));
+  EXPECT_LACKS(sluice("changes accounts").all(), "-secret");
 }
 
 }  // namespace
