@@ -74,10 +74,10 @@ Switch::Switch(const LoadSettings& settings, bool is_active_directory)
 }
 
 Values Switch::attributes() const {
-  if (way_ == Way::none) return {};
+  if (way_ == Way::none) return {policy_lock};
   if (way_ == Way::password) return {"userPassword", policy_lock};
   if (way_ == Way::account_control) return {account_control, "objectClass", note_in_};
-  Values names{note_in_};
+  Values names{note_in_, policy_lock};
   for (const auto& mark : stated_) {
     if (!names_attribute(names, mark.first)) names.push_back(mark.first);
   }
@@ -126,6 +126,11 @@ std::vector<Edit> Switch::turn_on(const Entry& entry) const {
   }
   if (has_note(entry) && !touches(edits, note_in_)) edits.push_back({Edit::Kind::remove, note_in_, {note}});
   return edits;
+}
+
+void check_lock_stays(const Entry& entry, const std::vector<Edit>& edits) {
+  if (is_locked_by_hand(entry) && touches(edits, "userPassword") && !touches(edits, policy_lock))
+    fail("its {} is set, and writing its password would unlock it", policy_lock);
 }
 
 /// Left to itself it would be disabled, and once enabled would need no password.

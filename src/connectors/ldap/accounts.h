@@ -36,6 +36,9 @@ class Switch {
   Way way_ = Way::password;
 };
 
+/// Throws if `edits` would lift an administrator's lock on the way.
+void check_lock_stays(const Entry& entry, const std::vector<Edit>& edits);
+
 /// Adds what a new user of Active Directory needs in order to be enabled, unless `edits` say otherwise.
 void complete_windows_user(std::vector<Edit>& edits);
 

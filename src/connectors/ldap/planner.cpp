@@ -101,6 +101,7 @@ Plan Planner::update(const EntryChange& change, const Entry& entry) const {
       if (!touches(edits, edit.attribute)) edits.push_back(std::move(edit));
     }
   }
+  check_lock_stays(entry, edits);
   encode_windows_passwords(edits);
   if (!edits.empty())
     plan.write = {.kind = Request::Kind::modify, .dn = plan.rename ? wanted.text() : entry.dn, .edits = edits};

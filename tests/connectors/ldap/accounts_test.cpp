@@ -80,6 +80,10 @@ TEST_F(LdapAccounts, AccountThatWasLockedByHandStaysLocked) {
     EXPECT_EQ(sync_ann().exit, 0);
     EXPECT_EQ(held("(uid=ann)", "pwdAccountLockedTime"), "000001010000Z") << way;
   }
+  set_up(job("people", "'id'") +
+         "dn = 'uid={{login}},ou={{unit}},BASE'\nobject_classes = ['inetOrgPerson']\n"
+         "columns = ['id', 'login', 'unit']\nattributes = { employeeNumber = '{{id}}', userPassword = 'new' }\n");
+  EXPECT_CONTAINS(sluice("resync people").err, "would unlock it");
 }
 
 TEST_F(LdapAccounts, PlainestLoadIsKnownByItsDn) {
