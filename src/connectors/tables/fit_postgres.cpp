@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
 
 #include "base/ascii.h"
 #include "base/text.h"
 #include "connectors/tables/fit.h"
 #include "connectors/tables/moment.h"
 #include "record/number_text.h"
+#include "sql/scan.h"
 
 // The part of Fitter for the types that only PostgreSQL has.
 namespace sluice::connectors::tables {
@@ -26,6 +29,63 @@ std::optional<std::string> take_element(std::string_view& rest) {
   return element;
 }
 
+/// Quoted only where the server would quote it, since `drift` compares arrays by their text.
+std::string spelt_as_element(std::string text) {
+  if (!text.empty() && ascii_lower(text) != "null" && text.find_first_of("{},\"\\ \t\n\r\v\f") == std::string::npos) {
+    return text;
+  }
+  replace_all(text, "\\", "\\\\");
+  replace_all(text, "\"", "\\\"");
+  return '"' + text + '"';
+}
+
+/// Absent if it is or holds an object. It goes token by token, as a parser would round long numbers.
+std::optional<std::string> array_from_json(std::string_view json, bool holds_truths) {
+  std::string array;
+  while (!json.empty()) {
+    // MySQL's strings and numbers end where JSON's do.
+    const sql::Token token = sql::take_token(sql::Dialect::mysql, json);
+    const std::string_view text = token.text;
+    if (text == "{") return {};
+    if (token.kind == sql::Token::Kind::string) {
+      const auto decoded = nlohmann::json::parse(text, nullptr, false);
+      if (!decoded.is_string()) return {};
+      array += spelt_as_element(decoded.get<std::string>());
+    } else if (text == "[" || text == "]") {
+      array += text == "[" ? '{' : '}';
+    } else if (text == "null") {
+      array += "NULL";
+    } else if (!token.is_blank()) {
+      array += holds_truths && (text == "true" || text == "false") ? text.substr(0, 1) : text;
+    }
+  }
+  return array;
+}
+
+/// Whether `text` is like "1 year 2 mons 3 days 04:05:06", with nothing finer than a type such as `interval day` keeps.
+bool fits_interval_fields(std::string_view text, std::string_view type) {
+  constexpr std::array<std::string_view, 5> fields{"year", "mon", "day", "hour", "min"};
+  constexpr size_t hours = 3;
+  const auto rank = [&](std::string_view word) -> size_t {
+    return std::ranges::find_if(fields, [&](auto field) { return word.starts_with(field); }) - fields.begin();
+  };
+  const size_t finest = rank(type.substr(type.rfind(' ') + 1));
+  if (finest == fields.size()) return true;
+  const std::vector<std::string> words = split(ascii_lower(trim(text)), ' ');
+  for (size_t at = 0; at < words.size(); ++at) {
+    const std::vector<std::string> clock = split(words[at], ':');
+    if (clock.size() < 2) {
+      if (!parse_integer(words[at]) || ++at == words.size() || rank(words[at]) > finest) return false;
+      continue;
+    }
+    for (size_t part = 0; part < clock.size(); ++part) {
+      const char* allowed = hours + part > finest ? "+-0" : "+-0123456789";
+      if (clock[part].find_first_not_of(allowed) != std::string::npos) return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 Fitter::Fitted Fitter::fit_boolean() {
@@ -39,6 +99,7 @@ Fitter::Fitted Fitter::fit_boolean() {
 Fitter::Fitted Fitter::fit_parsed() {
   if (column_.places == TableColumn::unlimited) return fit_text();
   std::string_view rest = value_.view();
+  if (!fits_interval_fields(rest, column_.type)) return refuse("would be rounded, or is not like 1 day 02:00:00");
   for (size_t point = 0; (point = rest.find('.')) != std::string_view::npos;) {
     rest.remove_prefix(point + 1);
     if (take_digits(rest).find_last_not_of('0') + 1 > column_.places) return refuse("would be rounded");
@@ -48,6 +109,11 @@ Fitter::Fitted Fitter::fit_parsed() {
 
 // The server would cut and round its elements as it does any value.
 Fitter::Fitted Fitter::fit_array() {
+  // In an array of JSON, a string could be an element or the text of one.
+  if (value_.kind == Kind::json && column_.element->family != Family::json) {
+    const auto array = array_from_json(value_.view(), column_.element->family == Family::boolean);
+    if (array) value_ = arena_.copy(Kind::text, *array);
+  }
   std::string_view rest = value_.view();
   if (value_.kind == Kind::json || rest.find('{') == std::string_view::npos) {
     return refuse("is not an array like {1,2}");

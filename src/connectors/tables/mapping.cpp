@@ -92,10 +92,12 @@ class Mapper {
     }
     std::vector<std::string> names;
     for (const TableColumn& column : key) names.push_back(sql::quote_name(table_.dialect(), column.name));
+    // PostgreSQL chooses a name that no other table's index has.
+    const std::string_view index_name = table_.dialect() == sql::Dialect::postgres ? "" : "sluice_key ";
     fail(
         "table {0} has no unique index on the whole values of the key, so a record could match several rows. Add one: "
-        "CREATE UNIQUE INDEX sluice_key ON {0} ({1})",
-        table_.quoted_name(), join(names));
+        "CREATE UNIQUE INDEX {2}ON {0} ({1})",
+        table_.quoted_name(), join(names), index_name);
   }
 
   Assignment assign(const std::string& name, const Literal& literal) {

@@ -1,5 +1,6 @@
 #include "connectors/tables/postgres_database.h"
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "connectors/tables/postgres_schema.h"
 #include "connectors/tables/postgres_source.h"
@@ -24,6 +25,17 @@ std::string ready_postgres_ledger(sql::Connection& connection) {
       store::scalar(connection, "SELECT (has_table_privilege(?, 'INSERT') AND has_table_privilege(?, 'SELECT'))::int",
                     {name.quoted(), name.quoted()});
   return is_usable == 0 ? "" : name.schema;
+}
+
+/// The schema to which the URL's `options` confine the search path, or "".
+std::string only_schema(const sql::PostgresUrl& url) {
+  const auto options = url.options.find("options");
+  if (options == url.options.end()) return {};
+  std::string schema;
+  for (const std::string& word : split(options->second, ' ')) {
+    if (const auto parts = split(word, '='); parts.size() == 2 && parts[0].ends_with("search_path")) schema = parts[1];
+  }
+  return schema.find_first_of(",$\"\\") == std::string::npos ? ascii_lower(schema) : "";
 }
 
 }  // namespace
@@ -70,9 +82,10 @@ std::optional<FoundTable> PostgresDatabase::find_table(const std::string& table,
 std::string PostgresDatabase::address() const { return "postgres:" + url().place(); }
 
 std::string PostgresDatabase::place(const std::string& table) const {
-  const PostgresName name = PostgresName::of(table);
+  PostgresName name = PostgresName::of(table);
+  if (name.schema.empty()) name.schema = only_schema(url());
   return name.schema.empty() || name.schema == "public" ? fmt::format("{}/{}", address(), name.table)
-                                                        : fmt::format("{}/{}", address(), table);
+                                                        : fmt::format("{}/{}.{}", address(), name.schema, name.table);
 }
 
 std::unique_ptr<Table> PostgresDatabase::open_table(const LoadSettings& load, const LoadRequest& request) const {
@@ -81,6 +94,8 @@ std::unique_ptr<Table> PostgresDatabase::open_table(const LoadSettings& load, co
     // As long as MySQL waits by default. PostgreSQL would wait for ever.
     limit_lock_wait(*connection, std::chrono::seconds(50));
     connection->execute("SET jit = off");
+    // At the usual price of an index, the planner reads a table of a million rows through for each batch.
+    connection->execute("SET random_page_cost = 0.1");
     return connection;
   };
   return open_postgres_table(connect_for_table, load.table, request);

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "base/ascii.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "connectors/tables/ledger.h"
 #include "connectors/tables/postgres_types.h"
+#include "store/database.h"
 
 namespace sluice::connectors::tables {
 namespace {
@@ -76,6 +78,18 @@ std::string postgres_type_for(const Column& column, bool in_key) {
   }
 }
 
+/// CREATE TABLE Users makes `users`, and a load with `create` would make a second table beside it.
+void check_letter_case(sql::Connection& connection, const std::string& table) {
+  const auto exists = [&](const std::string& name) {
+    return store::scalar(connection, "SELECT (to_regclass(?) IS NOT NULL)::int", {PostgresName::of(name).quoted()}) !=
+           0;
+  };
+  const std::string lower = ascii_lower(table);
+  if (lower == table || exists(table) || !exists(lower)) return;
+  fail("there is no table {}, but there is {}. Write `table` in that letter case", quoted_value(table),
+       quoted_value(lower));
+}
+
 /// IF NOT EXISTS alone does not see a table that another session is making.
 void create_in_turn(sql::Connection& connection, const PostgresName& name, const std::string& statement) {
   connection.begin();
@@ -98,6 +112,7 @@ PostgresName PostgresName::of(const std::string& table) {
 }
 
 PostgresName PostgresName::resolve(sql::Connection& connection, const std::string& table) {
+  check_letter_case(connection, table);
   PostgresName name = of(table);
   if (!name.schema.empty()) return name;
   const auto rows = connection.query(

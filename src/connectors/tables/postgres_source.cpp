@@ -96,7 +96,7 @@ Extracted open_postgres_source(std::unique_ptr<sql::Connection> connection, cons
     extracted.clock =
         Instant(Milliseconds(store::scalar(*connection, "SELECT floor(extract(epoch FROM now()) * 1000)")));
   }
-  const PostgresName name = PostgresName::of(extract.table);
+  const PostgresName name = extract.table.empty() ? PostgresName{} : PostgresName::resolve(*connection, extract.table);
   const std::string query =
       extract.table.empty() ? std::string(without_terminator(extract.query)) : "SELECT * FROM " + name.quoted();
   const auto bind = [&] { return bind_arguments(sql::Dialect::postgres, query, arguments).text; };

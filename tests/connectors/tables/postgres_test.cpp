@@ -195,6 +195,32 @@ TEST_F(Postgres, PartitionedTableWithAnIdentityInAnotherSchema) {
   EXPECT_FAILS(open(), "generated always");
 }
 
+TEST_F(Postgres, NameInAnotherCaseMakesNoSecondTable) {
+  run("CREATE TABLE Users (id text PRIMARY KEY, name text)");
+  settings = "table = 'Users'\ncreate = true";
+  EXPECT_FAILS(open(), "letter case");
+  EXPECT_FAILS(extract("table = 'public.Users'"), "letter case");
+}
+
+TEST_F(Postgres, SearchPathInTheUrlIsPartOfThePlace) {
+  const std::string spelt_out = destination("table = 'north.t'")->place();
+  agent_settings = fmt::format("url = '{}?options=-c%20search_path%3Dnorth'", postgres_server().url());
+  EXPECT_EQ(destination()->place(), spelt_out);
+}
+
+TEST_F(Postgres, BatchOfUpdatesDoesNotReadTheWholeTable) {
+  create();
+  run("INSERT INTO t SELECT n, repeat('x', 100) FROM generate_series(1, 30000) AS n");
+  run("ANALYZE t");
+  // It fires in the load's own session, which counts its scans.
+  run("CREATE FUNCTION no_scan() RETURNS trigger AS $$ BEGIN IF pg_stat_get_xact_numscans(TG_RELID) > 0 THEN "
+      "RAISE EXCEPTION 'scanned'; END IF; RETURN NULL; END $$ LANGUAGE plpgsql");
+  run("CREATE TRIGGER no_scan AFTER UPDATE ON t EXECUTE FUNCTION no_scan()");
+  Table rows;
+  for (int id = 1; id < 30000; id += 50) rows.push_back({std::to_string(id), "new"});
+  EXPECT_EQ(update(rows).size(), 0);
+}
+
 TEST_F(Postgres, PolicyThatMayHideRowsMustBeAllowed) {
   create();
   run("INSERT INTO t VALUES (1, 'seen'), (2, 'hidden')");

@@ -124,6 +124,9 @@ TEST_F(PostgresValues, NothingIsCutRoundedOrAltered) {
       {"timestamp", "12027-01-31 14:05:00+02", "not a date"},
       {"timestamptz", "2027-01-31 14:05:00.0000001Z", "decimals"},
       {"interval(1)", "00:00:00.25", "rounded"},
+      {"interval day", "1 day 03:00:00", "rounded"},
+      {"interval year", "14 months", "rounded"},
+      {"interval hour to minute", "01:30:15", "rounded"},
       {"numeric(4,2)[]", "{1,1.005}", "has an element that has too many"},
       {"varchar(2)[]", "{\"ab \"}", "has an element that is too long"},
       {"bit(2)", "101", "bit string length"},
@@ -133,6 +136,17 @@ TEST_F(PostgresValues, NothingIsCutRoundedOrAltered) {
   for (const auto& [type, text, reason] : cases) EXPECT_CONTAINS(stored_as(type, text), reason) << type;
   EXPECT_EQ(stored_as("timestamp", "2027-01-31T14:05:00+02:00"), "2027-01-31 12:05:00");
   EXPECT_EQ(stored_as("boolean", "Yes"), "t");
+  EXPECT_EQ(stored_as("interval day to hour", "2 days 03:00:00"), "2 days 03:00:00");
+}
+
+TEST_F(PostgresValues, JsonArrayGoesIntoAnArray) {
+  run("CREATE TABLE t (id int PRIMARY KEY, words text[], sums numeric[])");
+  const std::string query = R"(SELECT 1 AS id, '["09", "", "null", null, "a,\"\\", "\u00e9"]'::json AS words,
+    '[[-1.50], [12345678901234567890123]]'::json AS sums UNION ALL SELECT 2, '[{"a": 1}]', '[]')";
+  const Reasons reasons = copy(*extract("query = '''" + query + " '''"), "t");
+  EXPECT_CONTAINS(reasons.at(1), "is not an array");
+  EXPECT_EQ(select("SELECT words, sums FROM t"),
+            (Table{{R"({09,"","null",NULL,"a,\"\\",é})", "{{-1.50},{12345678901234567890123}}"}}));
 }
 
 TEST_F(PostgresValues, ExpressionTakesNoNanForDigits) {
