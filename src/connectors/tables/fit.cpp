@@ -186,7 +186,7 @@ Fitter::Fitted Fitter::fit_number() {
   if (const auto plain = is_whole ? plain_integer(digits) : std::nullopt; plain && is_in_range(column_, *plain)) {
     return Param(*plain);
   }
-  if (const auto odd = column_.has_extremes && !is_whole ? odd_number(value_, column_) : std::nullopt) return *odd;
+  if (auto odd = column_.has_extremes && !is_whole ? odd_number(value_, column_) : std::nullopt) return odd;
   const auto number = Number::parse(digits);
   if (!number)
     return refuse("is not a number. If it stands for one, as \"yes\" or \"1,5\" may, declare the column under `types`");

@@ -86,13 +86,13 @@ bool Path::Step::suits(const Element& element) const {
 std::optional<Path::Value> Path::read(const Element& object) const { return read_from(object, 0); }
 
 std::optional<Path::Value> Path::read_from(const Element& element, size_t step) const {
-  const std::optional<Value> null(std::in_place);
-  if (is_gone(element)) return null;
+  const auto null = [] { return std::optional<Value>(std::in_place); };
+  if (is_gone(element)) return null();
   if (step == steps_.size()) {
-    if (attribute_.empty()) return element.is_nil ? null : std::optional<Value>(element.text);
+    if (attribute_.empty()) return element.is_nil ? null() : std::optional<Value>(element.text);
     if (const std::string* value = element.attribute(attribute_)) return Value(*value);
   }
-  if (element.is_nil) return null;
+  if (element.is_nil) return null();
   if (step == steps_.size()) return std::nullopt;
   // A list may delete one item and give another.
   std::optional<Value> found;
