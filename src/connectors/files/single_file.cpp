@@ -114,10 +114,12 @@ void SingleFile::judge(const Transport& transport, Sighting& sighting, const std
   const auto time_of = [](const std::optional<FileEntry>& file) { return file ? file->modified : Instant::min(); };
   const FileEntry both{.path = path, .modified = std::max(time_of(sighting.file), time_of(sighting.manifest))};
   Proof::Verdict verdict = proof_.judge(transport, both, sighting.file.has_value());
+  const std::string checksum = verdict.marker ? "" : proof_.checksum_of(path);
+  const std::optional<FileEntry> voucher = checksum.empty() ? verdict.marker : transport.describe(checksum);
 
   FileMemory memory{.subject = hash_of_text(transport.place(path_.resolve().literal())),
                     .version = hash_of_text(version_text(sighting.file) + version_text(sighting.manifest)),
-                    .marker = hash_of_text(version_text(verdict.marker)),
+                    .marker = hash_of_text(version_text(voucher)),
                     .modified = both.modified,
                     .seen = now()};
   FileMemory earlier = FileMemory::decode(checkpoint);
@@ -127,8 +129,14 @@ void SingleFile::judge(const Transport& transport, Sighting& sighting, const std
 
   // A sender can give a file any time, so being older than its marker does not show that it came first.
   const bool is_known = memory.version == earlier.version;
-  if (verdict.marker && memory.marker == earlier.marker && !is_known && verdict.marker->modified > both.modified)
-    verdict.lack = fmt::format("its marker {} is left from an earlier upload", verdict.marker->path);
+  if (verdict.lack.empty() && voucher && memory.marker == earlier.marker && !is_known) {
+    // With no time to wait for the next checksum, reading the file tells whether the old one still fits.
+    const bool may_wait = settings_.wait.value_or(Milliseconds{}) > Milliseconds{};
+    if (verdict.marker ? voucher->modified > both.modified : may_wait && voucher->modified < time_of(sighting.file)) {
+      verdict.lack = fmt::format("its {} {} is left from an earlier upload", verdict.marker ? "marker" : "checksum",
+                                 voucher->path);
+    }
+  }
   if (verdict.lack.empty() && proof_.is_set() && transport.is_open_for_writing(path))
     verdict.lack = "it is still being written";
 

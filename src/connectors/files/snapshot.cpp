@@ -21,6 +21,12 @@ constexpr int most_restless_looks = 10;
        sighting.lack.ends_with('?') ? "" : ".", duration_text(std::chrono::round<std::chrono::seconds>(waited)));
 }
 
+void say_why(const Sighting& sighting, const RunInfo& run) {
+  // Every new file on a server has to settle, so that is no news.
+  const log::Level level = sighting.settle_left > Milliseconds{} ? log::Level::info : log::Level::warning;
+  log::write(level, "waiting, because " + printable(sighting.lack), {.job = run.job, .run = run.number});
+}
+
 }  // namespace
 
 void Snapshot::expect(const SingleFile& file, std::string checkpoint) {
@@ -71,8 +77,7 @@ void Snapshot::watch(const RunInfo& run) {
       if (++restless_looks == most_restless_looks) fail("{} keeps changing. Run again when it is whole.", changed);
       continue;
     }
-    if (std::exchange(said, awaited->lack) != awaited->lack)
-      log::write(log::Level::info, "waiting, because " + printable(said), {.job = run.job, .run = run.number});
+    if (std::exchange(said, awaited->lack) != awaited->lack) say_why(*awaited, run);
     if (!store::sleep_unless_stopped(pause, run.oversight.stop)) fail("stopped while {}", awaited->lack);
   }
 }

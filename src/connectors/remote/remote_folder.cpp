@@ -109,11 +109,11 @@ class RemoteUpload final : public Upload {
 
 class RemoteFolder final : public Transport {
  public:
-  explicit RemoteFolder(Reach reach) : reach_(std::move(reach)) {}
+  RemoteFolder(Reach reach, bool is_for_one_run) : reach_(std::move(reach)), is_for_one_run_(is_for_one_run) {}
 
   [[nodiscard]] bool is_remote() const override { return true; }
   [[nodiscard]] std::shared_ptr<const Transport> heeding(const std::stop_token& stop) const override {
-    return std::make_shared<RemoteFolder>(Reach{reach_.server, stop});
+    return std::make_shared<RemoteFolder>(Reach{reach_.server, stop}, true);
   }
 
   [[nodiscard]] std::string check() const override {
@@ -171,7 +171,8 @@ class RemoteFolder final : public Transport {
   }
 
   [[nodiscard]] std::unique_ptr<formats::ByteReader> read(const std::string& path) const override {
-    return start_download(reach_.server, reach_.stop, reach_.find(path), path);
+    const std::optional<FileEntry> entry = is_for_one_run_ ? describe(path) : std::nullopt;
+    return downloads_->read(reach_.server, reach_.stop, reach_.find(path), path, entry ? entry->stamp : "");
   }
 
   [[nodiscard]] std::unique_ptr<Upload> upload(const std::string& temporary_path,
@@ -199,6 +200,9 @@ class RemoteFolder final : public Transport {
 
  private:
   Reach reach_;
+  /// Otherwise it lasts as long as the process, and so must keep no copies.
+  bool is_for_one_run_;
+  std::shared_ptr<Downloads> downloads_ = std::make_shared<Downloads>();
 };
 
 }  // namespace
@@ -206,7 +210,7 @@ class RemoteFolder final : public Transport {
 std::shared_ptr<const Transport> remote_folder(const config::Section& section, FileServerSettings settings,
                                                FileServer::Connect connect) {
   auto server = std::make_shared<FileServer>(section.table().key, std::move(settings), std::move(connect));
-  return std::make_shared<RemoteFolder>(Reach{std::move(server), {}});
+  return std::make_shared<RemoteFolder>(Reach{std::move(server), {}}, false);
 }
 
 }  // namespace sluice::connectors

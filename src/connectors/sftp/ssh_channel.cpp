@@ -8,9 +8,9 @@
 #include <array>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "connectors/sftp/dial.h"
+#include "connectors/sftp/known_hosts.h"
 #include "connectors/sftp/libssh.h"
 #include "connectors/sftp/ssh_sign_in.h"
 
@@ -47,14 +47,19 @@ SshChannel::SshChannel(const FileServerSettings& server, const SshSettings& ssh,
 
 void SshChannel::connect_verified(const FileAccount& account, const SshSettings& ssh, Vigil& vigil) {
   const std::vector<std::string> pins = ssh.pins();
-  const std::string known_hosts = ssh.known_hosts.empty() ? no_file : ssh.known_hosts.resolve_path();
-  within("`known_hosts`", [&] { const File readable(known_hosts, O_RDONLY); });
+  std::optional<KnownHosts> known;
+  if (!ssh.known_hosts.empty()) within("`known_hosts`", [&] { known.emplace(ssh.known_hosts.resolve_path()); });
+  const std::string known_hosts = known ? known->path() : no_file;
   const auto is_pinned = [&](const HostKey& key) {
     return std::ranges::any_of(pins, [&](const auto& pin) { return pin == key.fingerprint || pin == key.base64; });
   };
   const HostKey shown = connect(account, known_hosts, nullptr, vigil);
   if (is_pinned(shown)) return;
-  if (!ssh.known_hosts.empty() && libssh().session_is_known_server(session_.get()) == SSH_KNOWN_HOSTS_OK) return;
+  if (known && known->revokes(shown.base64)) {
+    fail("`known_hosts` has revoked the server's host key ({} {}). No credential was sent", shown.type,
+         shown.fingerprint);
+  }
+  if (known && libssh().session_is_known_server(session_.get()) == SSH_KNOWN_HOSTS_OK) return;
 
   // A server has a key of each kind but shows one, and a fingerprint does not tell its kind.
   for (const std::string_view family : key_families) {
@@ -82,11 +87,9 @@ SshChannel::HostKey SshChannel::connect(const FileAccount& account, const std::s
   const bool no = false;
   // The vigil keeps the time.
   const long a_week = 7L * 24 * 3600;
-  std::string hosts_pattern = known_hosts;
-  replace_all(hosts_pattern, "%", "%%");
   set(SSH_OPTIONS_PROCESS_CONFIG, &no);
   set(SSH_OPTIONS_SSH_DIR, no_file);
-  set(SSH_OPTIONS_KNOWNHOSTS, hosts_pattern.c_str());
+  set(SSH_OPTIONS_KNOWNHOSTS, known_hosts.c_str());
   set(SSH_OPTIONS_GLOBAL_KNOWNHOSTS, no_file);
   set(SSH_OPTIONS_HOST, account.url.host.c_str());
   set(SSH_OPTIONS_PORT, &account.url.port);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
@@ -7,6 +9,7 @@
 #include "connectors/ftp/ftp_session.h"
 #include "connectors/remote/remote_folder.h"
 #include "connectors/sftp/sftp_session.h"
+#include "net/listener.h"
 #include "support/ftp/ftp_server.h"
 #include "support/program/project.h"
 #include "support/settings.h"
@@ -64,5 +67,31 @@ inline Ended check_agent(const std::string& keys) {
   project.folder.write("config/sluice.toml", "[agents.vendor]\n" + keys);
   return project.sluice("check");
 }
+
+/// Its tests run over SFTP and over FTP.
+class Remote : public ::testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    for (const std::string& name : server.list()) std::filesystem::remove_all(server.path(name));
+  }
+
+  void configure(const std::string& jobs) { project.configure("[agents.vendor]\n" + server.agent_keys() + jobs); }
+
+  /// Writes a file that is dated `age` ago.
+  void put(const std::string& name, const std::string& content, std::chrono::seconds age) const {
+    server.put(name, content);
+    std::filesystem::last_write_time(server.path(name), std::filesystem::file_time_type::clock::now() - age);
+  }
+
+  /// A server that accepts connections, and says nothing.
+  [[nodiscard]] std::string silent_keys() const { return server.agent_keys(port_in(silent.address())); }
+
+  ServedFolder& server =
+      GetParam() == "sftp" ? static_cast<ServedFolder&>(shared_server<SftpServer>()) : shared_server<FtpServer>();
+  int connections = 0;
+  std::shared_ptr<const connectors::Transport> transport = transport_of(server.agent_keys(), &connections);
+  Project project;
+  net::Listener silent{"0"};
+};
 
 }  // namespace sluice::test

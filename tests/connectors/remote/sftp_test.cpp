@@ -48,6 +48,23 @@ TEST_F(Sftp, HostIsKnownByAnyOfItsKeys) {
             fine);
 }
 
+TEST_F(Sftp, KnownHostsMayComeFromWindowsAndMayRevokeAKey) {
+  const TempFolder folder;
+  const std::string key = server.public_key("host_ed25519");
+  const std::string line = fmt::format("[127.0.0.1]:{}\t{}\r\n", server.port(), key.substr(0, key.rfind(' ')));
+  const auto outcome_with = [&](const std::string& text) {
+    folder.write("hosts", text);
+    return outcome_of(with_password("known_hosts = '" + folder / "hosts" + "'"));
+  };
+  std::string utf16 = "\xFF\xFE";
+  for (const char letter : line) utf16 += {letter, '\0'};
+  EXPECT_EQ(outcome_with(utf16), fine);
+  EXPECT_EQ(outcome_with(line + "@revoked * " + server.public_key("host_ecdsa")), fine);
+  const size_t logged = server.log().size();
+  EXPECT_CONTAINS(outcome_with(line + "@revoked " + line), "has revoked the server's host key");
+  EXPECT_LACKS(server.log().substr(logged), "password for vendor");
+}
+
 TEST_F(Sftp, KeysComeFromFilesOrText) {
   server.make_key("rsa", {"-t", "rsa", "-b", "2048", "-m", "PEM", "-N", "open sesame"});
   server.make_key("ed", {"-t", "ed25519", "-a", "1", "-N", "open sesame"});

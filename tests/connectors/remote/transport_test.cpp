@@ -1,3 +1,6 @@
+#include <netinet/in.h>
+#include <sys/socket.h>
+
 #include <algorithm>
 #include <fstream>
 #include <future>
@@ -5,31 +8,9 @@
 
 #include "base/text.h"
 #include "connectors/remote/fixture.h"
-#include "net/listener.h"
 
 namespace sluice::test {
 namespace {
-
-class Remote : public ::testing::TestWithParam<std::string> {
- protected:
-  void SetUp() override {
-    for (const std::string& name : server.list()) std::filesystem::remove_all(server.path(name));
-  }
-
-  void configure(const std::string& jobs) { project.configure("[agents.vendor]\n" + server.agent_keys() + jobs); }
-
-  /// A server that accepts connections, and says nothing.
-  [[nodiscard]] std::string silent_keys() const {
-    return server.agent_keys(std::stoi(silent.address().substr(silent.address().rfind(':') + 1)));
-  }
-
-  ServedFolder& server =
-      GetParam() == "sftp" ? static_cast<ServedFolder&>(shared_server<SftpServer>()) : shared_server<FtpServer>();
-  int connections = 0;
-  std::shared_ptr<const connectors::Transport> transport = transport_of(server.agent_keys(), &connections);
-  Project project;
-  net::Listener silent{"0"};
-};
 
 INSTANTIATE_TEST_SUITE_P(Over, Remote, ::testing::Values("sftp", "ftp"), [](const auto& one) { return one.param; });
 
@@ -114,6 +95,47 @@ TEST_P(Remote, FileThatChangesUnderTheReaderIsRefused) {
     EXPECT_TRUE(is_changed);
     EXPECT_FALSE(is_whole) << new_size;
   }
+}
+
+/// Cuts this process's newest TCP connection, which over FTP is that of the file and not that of the commands.
+void cut_newest_connection() {
+  constexpr int most_descriptors = 256;
+  for (int number = most_descriptors; number > 2; --number) {
+    sockaddr_in peer{};
+    socklen_t size = sizeof peer;
+    if (getpeername(number, reinterpret_cast<sockaddr*>(&peer), &size) != 0 || peer.sin_family != AF_INET) continue;
+    shutdown(number, SHUT_RDWR);
+    return;
+  }
+}
+
+TEST_P(Remote, TransferThatIsCutIsRefused) {
+  constexpr size_t size = 20'000'000;
+  server.put("feed", "");
+  std::filesystem::resize_file(server.path("feed"), size);
+  connectors::Vigil vigil(std::chrono::seconds(20), {});
+  const auto session = session_of(server.agent_keys(), vigil);
+  size_t received = 0;
+  const auto take = [&](std::string_view bytes) {
+    if (std::exchange(received, received + bytes.size()) == 0) cut_newest_connection();
+  };
+  EXPECT_FAILS(session->download("feed", take), "cannot ");
+  EXPECT_GT(received, 0U);
+  EXPECT_LT(received, size);
+}
+
+TEST_P(Remote, RunFetchesEachVersionOfAFileOnce) {
+  const auto of_run = transport->heeding({});
+  put("feed", "one", std::chrono::hours(1));
+  const auto time = std::filesystem::last_write_time(server.path("feed"));
+  EXPECT_EQ(rest_of(*of_run->read("feed")), "one");
+  // Only a second transfer could see this.
+  server.put("feed", "two");
+  std::filesystem::last_write_time(server.path("feed"), time);
+  EXPECT_EQ(rest_of(*of_run->read("feed")), "one");
+  EXPECT_EQ(rest_of(*transport->heeding({})->read("feed")), "two");
+  server.put("feed", "six");
+  EXPECT_EQ(rest_of(*of_run->read("feed")), "six");
 }
 
 TEST_P(Remote, MissingAndForbiddenAreToldApart) {
