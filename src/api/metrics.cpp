@@ -16,7 +16,7 @@ namespace {
 using prometheus::MetricType;
 
 constexpr std::chrono::seconds reuse_time{1};
-constexpr std::chrono::seconds patience{3};
+constexpr std::chrono::seconds longest_scrape{3};
 
 class Page {
  public:
@@ -171,7 +171,7 @@ std::string Metrics::text() {
     reading_ = std::async(std::launch::async, read_store, std::cref(backend_));
   }
   const auto reading = reading_;
-  const auto deadline = began_ + patience;
+  const auto deadline = began_ + longest_scrape;
   lock.unlock();
 
   const bool is_up = reading.wait_until(deadline) == std::future_status::ready && reading.get().has_value();

@@ -153,7 +153,9 @@ class Session final : public FileSession {
       for (const char byte : bytes) {
         if (byte == '\n') {
           end_line();
-        } else if ((line += byte).size() > longest_name) {
+        } else if (line.size() < longest_name) {
+          line += byte;
+        } else {
           fail("cannot list {}: the server sent a name of more than {} bytes", printable(folder), longest_name);
         }
       }
