@@ -77,10 +77,10 @@ class Session final : public FileSession {
   }
 
   void upload(const std::string& path, const File& content, uint64_t size, const std::string& model) override {
-    const std::optional<Attributes> replaced = model.empty() ? std::nullopt : attributes_of(Kind::stat, model);
+    const Attributes replaced = model.empty() ? Attributes{} : attributes_of(Kind::stat, model).value_or(Attributes{});
     const auto with_mode = [&](Fields fields) {
-      const bool has_mode = replaced && (replaced->flags & Attributes::has_mode) != 0;
-      return has_mode ? fields.u32(Attributes::has_mode).u32(replaced->mode & 0777) : fields.u32(0);
+      const bool has_mode = (replaced.flags & Attributes::has_mode) != 0;
+      return has_mode ? fields.u32(Attributes::has_mode).u32(replaced.mode & 0777) : fields.u32(0);
     };
     const std::string handle = open(path, with_mode(naming(path).u32(for_writing_anew)));
     const auto confirm = [&](uint32_t id) {
