@@ -104,6 +104,7 @@ TEST_P(Publishing, ReaderBesideRacingPublishersMissesNothing) {
   declare("lms", R"(subscribe = ["*"])");
   std::atomic<int> running = 3;
   std::vector<std::jthread> publishers;
+  publishers.reserve(3);
   for (int publisher = 0; publisher < 3; ++publisher) {
     publishers.emplace_back([&, publisher] {
       for (int number = 0; number < each; ++number) send_events("t" + std::to_string(publisher), number, number + 1);

@@ -96,7 +96,7 @@ class Session final : public FileSession {
     }
     std::ranges::for_each(under_way, confirm);
     // The server's umask has narrowed the mode. Many servers refuse these two, and the file is whole without them.
-    if (replaced) exchange_.ask(Kind::fsetstat, with_mode(Fields().text(handle)));
+    if (replaced.flags != 0) exchange_.ask(Kind::fsetstat, with_mode(Fields().text(handle)));
     if (const char* sync = "fsync@openssh.com"; exchange_.offers(sync)) {
       const Status status = exchange_.ask(Kind::extended, Fields().text(sync).text(handle)).status();
       if (status.code == Status::failure) fail_to("write", path, status);

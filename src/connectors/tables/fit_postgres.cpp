@@ -75,7 +75,8 @@ bool fits_interval_fields(std::string_view text, std::string_view type) {
   for (size_t at = 0; at < words.size(); ++at) {
     const std::vector<std::string> clock = split(words[at], ':');
     if (clock.size() < 2) {
-      if (!parse_integer(words[at]) || ++at == words.size() || rank(words[at]) > finest) return false;
+      const bool is_number = parse_integer(words[at++]).has_value();
+      if (!is_number || at == words.size() || rank(words[at]) > finest) return false;
       continue;
     }
     for (size_t part = 0; part < clock.size(); ++part) {

@@ -30,7 +30,7 @@ TEST_P(Remote, ContentOfAnySizeArrivesExactOverOneConnection) {
 
 TEST_P(Remote, OddNamesStayNames) {
   for (const std::string name : {" a b ", "100%41", "*", "[x]{y}?", "-l", "é;type=a#\"", "~"}) {
-    const std::string path = name + "/" + name;
+    const std::string path = fmt::format("{0}/{0}", name);
     finished(*transport, name + "/.tmp", name)->replace(path);
     EXPECT_EQ(server.read(path), name);
     EXPECT_EQ(transport->list(name), Names{name});

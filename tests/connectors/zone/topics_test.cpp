@@ -119,8 +119,8 @@ loads = [{ agent = "db", table = "ledger" }, { name = "copy", agent = "db", tabl
   db("CREATE TABLE people (id TEXT PRIMARY KEY, name TEXT)");
   db("CREATE TABLE ledger (_op TEXT, id TEXT, name TEXT)");
   for (const std::string table : {"people", "ledger"}) {
-    db("CREATE TRIGGER no_" + table + " BEFORE INSERT ON " + table +
-       " WHEN NEW.id = '1' BEGIN SELECT RAISE(ABORT, 'no'); END");
+    db(fmt::format("CREATE TRIGGER no_{0} BEFORE INSERT ON {0} WHEN NEW.id = '1' BEGIN SELECT RAISE(ABORT, 'no'); END",
+                   table));
   }
   EXPECT_EQ(run("mirror").exit, 4);
   EXPECT_EQ(run("ledger").exit, 4);
