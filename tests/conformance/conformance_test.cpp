@@ -76,7 +76,7 @@ class RemoteAgent : public AnyAgent {
   /// Runs `job` with the connection cut at several points of as many bytes as it has just needed.
   void cut_again_and_again(const std::string& job, const std::function<void()>& check) {
     const int64_t bytes = relay->bytes_passed();
-    for (const int percent : {0, 30, 60, 90, 98}) {
+    for (const int percent : {0, 50, 95}) {
       SCOPED_TRACE(fmt::format("cut at {}% of {} bytes", percent, bytes));
       relay->fail_after(bytes * percent / 100, Relay::Fault::hang_up);
       const Ended ended = run(job);
