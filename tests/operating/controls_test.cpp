@@ -141,7 +141,7 @@ TEST_P(Aside, AnOldChangeDoesNotUndoALaterOneUnlessForced) {
 }
 
 TEST_P(Aside, OneOnWhichTheFilterFailedPassesTheMendedFilter) {
-  subscribe(R"({ topic = 'people', where = "json(name) = '1'", columns = ['name'] })");
+  subscribe(R"({ topic = 'people', where = "json_array_length(name) > 0", columns = ['name'] })");
   publish("1,ann,pin-a 2,bob,pin-b");
   EXPECT_EQ(take("lms"), "");
   EXPECT_CONTAINS(json("agent retry lms").json("/left/1/reason"), "cannot be worked out");
