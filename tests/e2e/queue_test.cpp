@@ -127,7 +127,8 @@ TEST_F(Queues, ShowHidesValuesThatMayBeSensitive) {
 }
 
 TEST_F(Queues, BuiltInAgentIsATypeThatNeedsNoCheck) {
-  EXPECT_EQ(sluice("types --json").json("/agents/6/source_kinds"), R"(["batch","realtime"])");
+  EXPECT_EQ(sluice("types --json").json("/agents/11/name"), "queue");
+  EXPECT_EQ(sluice("types --json").json("/agents/11/source_kinds"), R"(["batch","realtime"])");
   EXPECT_EQ(sluice("types --json").json("/agents/0/source_kinds"), R"(["batch"])");
   EXPECT_LACKS(sluice("check --json").out, "\"queue\"");
   EXPECT_EQ(sluice("plan --all").exit, 0);
