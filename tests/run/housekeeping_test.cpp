@@ -301,7 +301,9 @@ TEST_P(Housekeeping, DraftsGoWithTheirLease) {
   sweep_after(days(1));
   EXPECT_EQ(rows("blobs"), 70);
   EXPECT_EQ(rows(fmt::format("blobs WHERE id = {}", live.token())), 70);
-  EXPECT_EQ(store::describe_tally(database().get(run::read_housekeeping).jobs.back().last->removed), "1 blob, 1 lease");
+  const run::HousekeepingStatus status = database().get(run::read_housekeeping);
+  const auto leftovers = std::ranges::find(status.jobs, "sluice:leftovers", &run::BuiltInStatus::name);
+  EXPECT_EQ(store::describe_tally(leftovers->last->removed), "1 blob, 1 lease");
 }
 
 TEST_P(Housekeeping, ConfigIsForgottenAYearAfterItsLastWorker) {
