@@ -25,7 +25,7 @@ using tables::TableName;
 class NamedSource final : public tables::CursorSource {
  public:
   NamedSource(std::string label, const std::function<std::unique_ptr<Source>()>& open)
-      : label_(std::move(label)), source_(within(label_, open)) {}
+      : label_(std::move(label)), source_(within(label_, std::cref(open))) {}
 
   [[nodiscard]] const Schema& schema() const override { return source_->schema(); }
   Piece next() override {
