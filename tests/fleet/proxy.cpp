@@ -60,9 +60,6 @@ class Proxy::Link {
  public:
   Link(Proxy& proxy, size_t route, Descriptor client)
       : proxy_(proxy), number_(route), route_(*proxy.routes_[route]), client_(std::move(client)) {}
-  Link(const Link&) = delete;
-  Link& operator=(const Link&) = delete;
-  ~Link() { give_trap_back(); }
 
   void relay(const std::stop_token& stop) {
     const sockaddr_in address = loopback(proxy_.server_port_);
@@ -112,17 +109,9 @@ class Proxy::Link {
     const Sighting answered = std::exchange(unanswered_, {});
     const bool is_ok = reply.size() > header_bytes && reply[header_bytes] == 0;
     if (is_ok) proxy_.note(answered);
-    if (answered.statement == "ROLLBACK") give_trap_back();
     if (!loses_commit_reply_ || answered.statement != "COMMIT") return send_all(client_, reply);
-    loses_commit_reply_ = false;
     proxy_.report_catch(number_);
     return false;
-  }
-
-  /// A transaction that never commits has no reply to lose, so the next one that matches must.
-  void give_trap_back() {
-    const std::lock_guard lock(proxy_.mutex_);
-    if (std::exchange(loses_commit_reply_, false)) proxy_.is_armed_ = true;
   }
 
   Proxy& proxy_;
@@ -188,16 +177,15 @@ void Proxy::accept_links(size_t route, const std::stop_token& stop) {
 void Proxy::set_trap(std::vector<std::string> parts, Fault fault) {
   const std::lock_guard lock(mutex_);
   trap_ = std::move(parts);
-  is_armed_ = true;
   fault_ = fault;
   caught_.reset();
 }
 
 std::optional<Proxy::Fault> Proxy::spring_trap(std::string_view statement) {
   const std::lock_guard lock(mutex_);
-  if (!is_armed_ || !std::ranges::all_of(trap_, [&](const std::string& part) { return has(statement, part); }))
+  if (trap_.empty() || !std::ranges::all_of(trap_, [&](const std::string& part) { return has(statement, part); }))
     return std::nullopt;
-  is_armed_ = false;
+  trap_.clear();
   return fault_;
 }
 

@@ -83,7 +83,6 @@ class Proxy {
 
   mutable std::mutex mutex_;
   std::vector<std::string> trap_;
-  bool is_armed_ = false;
   Fault fault_ = Fault::stall;
   std::optional<size_t> caught_;
   std::vector<Sighting> sightings_;
