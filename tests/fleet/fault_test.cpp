@@ -129,7 +129,7 @@ class Faults : protected OwnServer, public ProxiedFleet {
                                         {statements::progress},
                                         {statements::finish},
                                         {"INSERT INTO sluice_tasks", "'second'"},
-                                        {"INSERT INTO sluice_ledger"},
+                                        {"INSERT INTO", "sluice_ledger"},
                                         {statements::tick}}};
     for (const Texts& moment : moments) {
       proxy.set_trap(moment, Fault::lose_commit_reply);
