@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "job/read_zone.h"
 #include "steps/columns.h"
 
 namespace sluice::job {
@@ -21,6 +22,13 @@ bool is_dealt_with(const Job& job, Port port) {
   return std::ranges::any_of(job.loads, [&](const Load& load) { return load.enabled && load.input == port; }) ||
          std::ranges::any_of(job.nodes, [&](const Node& node) { return std::ranges::count(node.inputs, port) != 0; }) ||
          (job.collector && job.collector->reply && job.collector->reply->input == port);
+}
+
+/// In a delta, a record that an earlier step drops goes on as a delete too.
+bool may_get_deletes(const Job& job, size_t node) {
+  const auto withdraws = [&](const Node& other) { return other.is_on_main_line && other.step.filters; };
+  return !job.extract.delete_when.empty() || topic_of(job) != nullptr ||
+         (job.queue() == nullptr && std::ranges::any_of(std::span(job.nodes).first(node), withdraws));
 }
 
 }  // namespace
@@ -59,6 +67,7 @@ steps::Context Wiring::context_for(size_t node) const {
   context.spares = !job_.key.empty();
   context.withdraws = context.spares && own.is_on_main_line && job_.extract.coverage == Coverage::delta;
   context.has_tasks = own.is_on_main_line && job_.queue() != nullptr;
+  if (context.withdraws && may_get_deletes(job_, node)) context.key_of_deletes = job_.key;
   const auto labelled = [&own](const auto& report) {
     return [&own, report](uint32_t line, const std::string& reason) { report(line, own.label + ": " + reason); };
   };

@@ -64,8 +64,9 @@ class Exec final : public Step {
       if (records.width() == 0) fail("all its columns are sensitive, so `send` must name some.");
       *text = encoder_->encode({.ops = std::vector(records.rows(), Op::insert), .after = records});
     }
-    // A task has a run of the program to itself, which leaves nothing to compare it with.
-    const Finish remember = context_.spares && !context_.has_tasks ? sent_.add(records, sent_columns_) : [] {};
+    // A task has a run of the program to itself, so its values say nothing about those of a task that goes around it.
+    const bool compares = (context_.spares && !context_.has_tasks) || !context_.key_of_deletes.empty();
+    const Finish remember = compares ? sent_.add(records, sent_columns_) : [] {};
     return [this, text, remember, passing = batch.marks.empty() ? Batch(batch.rows()) : batch] {
       remember();
       bypass_.add(passing);
@@ -77,7 +78,9 @@ class Exec final : public Step {
   std::unique_ptr<Source> end_gathering() override {
     await_program();
     if (context_.withdraws && !context_.has_tasks) check_one_for_one();
-    if (!bypass_.empty() && output_.records() != 0) bypass_.forget_rewritten(*read_output(), sent_);
+    if ((!bypass_.empty() || !context_.key_of_deletes.empty()) && output_.records() != 0)
+      bypass_.forget_rewritten(*read_output(), sent_);
+    check_key_is_kept();
     std::unique_ptr<Source> given = read_output();
     const Schema columns = given ? given->schema() : declared_.empty() && !bypass_.empty() ? input_ : declared_;
     return bypass_.rejoin(std::move(given), columns);
@@ -117,6 +120,15 @@ class Exec final : public Step {
     if (given == bypass_.sent()) return;
     fail("{} was sent {} and gave {}. In a delta it must give one for each, in order; a `filter` step can drop some.",
          name(), counted(bypass_.sent(), "record"), with_commas(given));
+  }
+
+  /// Even on a run with no deletes: one that has nothing else could not tell, and would delete under the wrong keys.
+  void check_key_is_kept() const {
+    for (const std::string& column : context_.key_of_deletes) {
+      if (!bypass_.is_rewritten(column)) continue;
+      fail("{} changes the key column {}, and a delta's deletes go around it. Set the key in a `derive` step.", name(),
+           quoted_value(column));
+    }
   }
 
   ExecSettings settings_;

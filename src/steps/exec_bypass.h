@@ -34,6 +34,11 @@ class Bypass {
   /// of them. Otherwise a record that was spared under a key of its own would be deleted under the program's.
   void forget_rewritten(Source& output, const SentValues& sent);
 
+  [[nodiscard]] bool is_rewritten(std::string_view column) const {
+    const auto found = input_.find(column);
+    return found && is_rewritten_[*found];
+  }
+
   /// How many records were not marked.
   [[nodiscard]] uint32_t sent() const { return sent_; }
   [[nodiscard]] bool empty() const { return marked_.batches() == 0; }

@@ -43,6 +43,8 @@ struct Context {
   bool withdraws = false;
   /// Its records are tasks, which tell of events more often than of states.
   bool has_tasks = false;
+  /// The job's key, if a delta's deletes may be among its records.
+  std::vector<std::string> key_of_deletes;
 };
 
 /// Throws if the columns do not suit. It does no I/O and is cheap, as validation calls it again and again, with

@@ -126,6 +126,12 @@ TEST(Exec, AMarkedRecordIsNullInAColumnThatTheProgramRewrites) {
   EXPECT_EQ(rows_of(given.records), (Table{{"X1", "Ann"}, {std::nullopt, "Cy"}}));
 }
 
+TEST(Exec, MayNotChangeTheKeyThatDeletesGoBy) {
+  const steps::Context delta{.spares = true, .withdraws = true, .key_of_deletes = {"id"}};
+  EXPECT_EQ(from_ids("command = ['cat']\ncolumns = ['id']", delta).records.rows(), 2);
+  EXPECT_FAILS(from_ids("command = ['sed', 's/1/7/']\ncolumns = ['id']", delta), "sed changes the key column \"id\"");
+}
+
 TEST(Exec, ADeltaNeedsItsColumnsAndOneRecordForEach) {
   EXPECT_FAILS(from_ids("command = ['cat']", {.withdraws = true}), "list them in `columns`");
   EXPECT_FAILS(from_ids("command = ['sed', '1s/.*//']\ncolumns = ['id']", {.withdraws = true}),
