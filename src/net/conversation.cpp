@@ -50,7 +50,7 @@ bool Conversation::serve_request() {
       admit(*route, request, framing);
       if (is_body_left) request.body = receive_body(framing, route->most_body_bytes, read);
       is_body_left = false;
-      response = checked_stream(route->handle(request), framing);
+      response = checked_stream(route->handle(request), request);
     } catch (const Refusal& refusal) {
       response = reply_to(refusal, request);
       if (route != nullptr && route->answer_refusal) response = route->answer_refusal(refusal).value_or(response);
@@ -85,9 +85,9 @@ std::string Conversation::receive_body(const Framing& framing, size_t most, cons
   return std::move(*inflated);
 }
 
-Response Conversation::checked_stream(Response response, const Framing& framing) const {
+Response Conversation::checked_stream(Response response, const Request& request) const {
   if (!response.stream) return response;
-  if (framing.is_http_1_0) refuse(505, "this reply needs HTTP/1.1, which can tell a whole one from a cut one.");
+  if (request.is_http_1_0) refuse(505, "this reply needs HTTP/1.1, which can tell a whole one from a cut one.");
   response.stream = [stream = std::move(response.stream), stop = site_.stop](const Write& write) {
     stream([&](std::string_view bytes) {
       if (stop.stop_requested()) fail("the server is stopping");

@@ -30,7 +30,7 @@ class Conversation {
   bool serve_request();
   void admit(const Route& route, Request& request, const Framing& framing);
   std::string receive_body(const Framing& framing, size_t most, const Codec::ReadBody& read);
-  [[nodiscard]] Response checked_stream(Response response, const Framing& framing) const;
+  [[nodiscard]] Response checked_stream(Response response, const Request& request) const;
   [[nodiscard]] Response reply_to(const std::exception& error, const Request& request) const;
 
   const Site& site_;

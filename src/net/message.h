@@ -27,6 +27,7 @@ struct Request {
   Fields query;
   /// Names are in lower case. The values of a repeated one are joined by commas.
   Fields headers;
+  bool is_http_1_0 = false;
   /// Unchunked and inflated.
   std::string body;
 

@@ -72,7 +72,7 @@ void read_headers(Connection& connection, Fields& headers, size_t budget) {
 
 Framing framing_of(const Fields& headers, bool is_http_1_0) {
   const auto header = [&](const std::string& name) { return ascii_lower(value_of(headers, name)); };
-  Framing framing{.chunked = headers.contains("transfer-encoding"), .is_http_1_0 = is_http_1_0};
+  Framing framing{.chunked = headers.contains("transfer-encoding")};
   if (framing.chunked &&
       (header("transfer-encoding") != "chunked" || headers.contains("content-length") || is_http_1_0))
     refuse(400, "send either Content-Length or, with HTTP/1.1, Transfer-Encoding: chunked.");
@@ -98,9 +98,9 @@ Framing framing_of(const Fields& headers, bool is_http_1_0) {
 
 Framing read_head(Connection& connection, Request& request) {
   size_t budget = most_head_bytes;
-  const std::string version = read_request_line(connection, request, budget);
+  request.is_http_1_0 = read_request_line(connection, request, budget) == "HTTP/1.0";
   read_headers(connection, request.headers, budget);
-  return framing_of(request.headers, version == "HTTP/1.0");
+  return framing_of(request.headers, request.is_http_1_0);
 }
 
 }  // namespace sluice::net

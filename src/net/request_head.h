@@ -18,7 +18,6 @@ struct Framing {
   bool chunked = false;
   bool compressed = false;
   bool expects_continue = false;
-  bool is_http_1_0 = false;
   bool keep_alive = false;
 
   [[nodiscard]] bool has_body() const { return chunked || length > 0; }
