@@ -26,11 +26,22 @@ std::string state_of(const JobStatus& status, const job::Catalog& catalog, bool 
   }
 }
 
-void add_runs(sql::Connection& connection, const store::JobState& state, JobStatus& status) {
-  if (state.last_run != 0) status.last_run = store::find_run(connection, state.last_run);
-  if (state.held_run != 0) {
-    status.held_run = state.held_run == state.last_run ? status.last_run : store::find_run(connection, state.held_run);
-  } else if (status.last_run && status.last_run->blocked_by != 0) {
+void add_runs(sql::Connection& connection, std::map<std::string, JobStatus>& jobs) {
+  std::vector<store::JobState> states = store::list_jobs(connection);
+  std::erase_if(states,
+                [&](const store::JobState& state) { return !jobs.contains(state.name) && state.held_run == 0; });
+  std::set<int64_t> ids;
+  for (const store::JobState& state : states) ids.insert({state.last_run, state.held_run});
+  const std::vector<store::RunRecord> runs = store::find_runs(connection, ids);
+  const auto find = [&](int64_t id) {
+    const auto found = std::ranges::lower_bound(runs, id, {}, &store::RunRecord::id);
+    return found == runs.end() || found->id != id ? std::nullopt : std::optional(*found);
+  };
+  for (const store::JobState& state : states) {
+    JobStatus& status = jobs[state.name];
+    status.last_run = find(state.last_run);
+    status.held_run = find(state.held_run);
+    if (state.held_run != 0 || !status.last_run || status.last_run->blocked_by == 0) continue;
     // Runs that a hold blocked say nothing about the job once it is released, but nor does a relative's run.
     auto blocker = store::find_run(connection, status.last_run->blocked_by);
     if (blocker && blocker->job == state.name) status.last_run = std::move(blocker);
@@ -66,18 +77,16 @@ std::vector<JobStatus> job_statuses(sql::Connection& connection, const job::Cata
   const std::set<std::string> running = running_jobs(connection);
   std::map<std::string, JobStatus> jobs;
   for (const auto& [name, job] : catalog.jobs) jobs[name];
-  for (const std::string& name : store::jobs_with_state(connection)) {
-    if (!catalog.jobs.contains(name)) jobs[name].left_behind = store::count_state(connection, name);
-  }
+  std::set<std::string> removed = store::jobs_with_state(connection);
+  std::erase_if(removed, [&](const std::string& name) { return catalog.jobs.contains(name); });
+  for (const auto& [name, tally] : store::count_states(connection, removed)) jobs[name].left_behind = tally;
   for (const store::BaselineRecord& baseline : store::list_baselines(connection))
     jobs[baseline.job].baselines.push_back(baseline);
   for (const store::QueueStatus& queue : queues) {
     if (store::is_trigger_queue(queue.name) && queue.waiting > 0)
       jobs[queue.name.substr(store::trigger_queue("").size())].waiting_triggers = queue.waiting;
   }
-  for (const store::JobState& state : store::list_jobs(connection)) {
-    if (jobs.contains(state.name) || state.held_run != 0) add_runs(connection, state, jobs[state.name]);
-  }
+  add_runs(connection, jobs);
   for (const store::JobControls& controls : store::list_controls(connection)) {
     if (jobs.contains(controls.job)) jobs[controls.job].paused = controls.paused;
   }

@@ -53,6 +53,40 @@ std::string message_queue(const std::string& job) { return std::string(job_queue
 
 std::string own_queue(const std::string& job) { return is_handler(job) ? job : trigger_queue(job); }
 
+std::set<std::string> names_and_queues(sql::Connection& connection) {
+  std::set<std::string> known = names_with_state(connection);
+  std::ranges::move(names_in(connection, "sluice_queues", "name"), std::inserter(known, known.end()));
+  return known;
+}
+
+std::vector<std::string> with_handlers(const std::string& job, const std::set<std::string>& known) {
+  std::vector<std::string> names{job};
+  const std::string prefix = handler_name(job, "");
+  for (auto name = known.lower_bound(prefix); name != known.end() && name->starts_with(prefix); ++name)
+    names.push_back(*name);
+  return names;
+}
+
+Tally tally_of(sql::Connection& connection, const std::string& job, const std::set<std::string>& known) {
+  Tally tally;
+  for (const std::string& name : with_handlers(job, known)) {
+    for (const JobTable& table : job_tables) {
+      if (table.noun.empty()) continue;
+      tally[std::string(table.noun)] +=
+          scalar(connection,
+                 fmt::format("SELECT COUNT(*) FROM {} WHERE {} = ? AND {}", table.name, table.job_column, table.counts),
+                 {name});
+    }
+    const std::string queue = own_queue(name);
+    tally[is_handler(name) ? "undelivered event" : "waiting trigger"] +=
+        scalar(connection, "SELECT SUM(tasks) FROM sluice_tasks WHERE queue = ?", {queue}) +
+        scalar(connection, "SELECT COUNT(*) FROM sluice_dead_tasks WHERE queue = ?", {queue});
+  }
+  tally["undelivered message"] = count_message_queue(connection, message_queue(job));
+  std::erase_if(tally, [](const auto& entry) { return entry.second == 0; });
+  return tally;
+}
+
 /// All but what a hold or an unfinished load needs, so that the job stays whole until the last transaction.
 void erase_history(Sweeper& sweeper, const std::string& job) {
   const auto in_pages = [&](std::span<const int64_t> ids, size_t page, const auto& erase) {
@@ -111,32 +145,19 @@ std::set<std::string> jobs_with_state(sql::Connection& connection) {
 }
 
 std::vector<std::string> job_and_handlers(sql::Connection& connection, const std::string& job) {
-  std::set<std::string> known = names_with_state(connection);
-  std::ranges::move(names_in(connection, "sluice_queues", "name"), std::inserter(known, known.end()));
-  std::vector<std::string> names{job};
-  std::ranges::copy_if(known, std::back_inserter(names),
-                       [&](const std::string& name) { return name.starts_with(handler_name(job, "")); });
-  return names;
+  return with_handlers(job, names_and_queues(connection));
 }
 
 Tally count_state(sql::Connection& connection, const std::string& job) {
-  Tally tally;
-  for (const std::string& name : job_and_handlers(connection, job)) {
-    for (const JobTable& table : job_tables) {
-      if (table.noun.empty()) continue;
-      tally[std::string(table.noun)] +=
-          scalar(connection,
-                 fmt::format("SELECT COUNT(*) FROM {} WHERE {} = ? AND {}", table.name, table.job_column, table.counts),
-                 {name});
-    }
-    const std::string queue = own_queue(name);
-    tally[is_handler(name) ? "undelivered event" : "waiting trigger"] +=
-        scalar(connection, "SELECT SUM(tasks) FROM sluice_tasks WHERE queue = ?", {queue}) +
-        scalar(connection, "SELECT COUNT(*) FROM sluice_dead_tasks WHERE queue = ?", {queue});
-  }
-  tally["undelivered message"] = count_message_queue(connection, message_queue(job));
-  std::erase_if(tally, [](const auto& entry) { return entry.second == 0; });
-  return tally;
+  return tally_of(connection, job, names_and_queues(connection));
+}
+
+std::map<std::string, Tally> count_states(sql::Connection& connection, const std::set<std::string>& jobs) {
+  std::map<std::string, Tally> tallies;
+  if (jobs.empty()) return tallies;
+  const std::set<std::string> known = names_and_queues(connection);
+  for (const std::string& job : jobs) tallies[job] = tally_of(connection, job, known);
+  return tallies;
 }
 
 void erase_state(Lease& lease, const std::string& job, const Action& begin) {

@@ -16,6 +16,7 @@ std::vector<std::string> job_and_handlers(sql::Connection& connection, const std
 
 /// Empty if there is nothing.
 Tally count_state(sql::Connection& connection, const std::string& job);
+std::map<std::string, Tally> count_states(sql::Connection& connection, const std::set<std::string>& jobs);
 
 /// Erases it under the job's lease, but for the audit log. `begin` is its first transaction. If it is cut short, the
 /// job has lost only some of its history, or is gone but for blobs that housekeeping deletes.

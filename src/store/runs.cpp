@@ -88,15 +88,33 @@ Trip read_trip(Cursor& row) {
   return {row.text(), row.text(), row.count(), row.count(), row.text(), row.text(), row.text()};
 }
 
-std::vector<RunRecord> select_runs(sql::Connection& connection, std::string_view filter, sql::Params params) {
-  auto runs =
-      select(connection, fmt::format("SELECT id, {} FROM sluice_runs {}", run_columns, filter), params, read_run);
+template <class Part>
+void add_parts(sql::Connection& connection, std::span<RunRecord> runs, std::string_view table, std::string_view columns,
+               std::vector<Part> RunRecord::* parts, Part (*read)(Cursor&)) {
+  std::map<int64_t, RunRecord*> by_id;
+  Bulk query(connection,
+             {fmt::format("SELECT run, {} FROM {} WHERE run IN (", columns, table), "?", ", ", ") ORDER BY 1, ordinal"},
+             {}, [&](Cursor& row) {
+               RunRecord& run = *by_id.at(row.integer());
+               (run.*parts).push_back(read(row));
+             });
   for (RunRecord& run : runs) {
-    constexpr std::string_view parts = "SELECT {} FROM {} WHERE run = ? ORDER BY ordinal";
-    run.loads = select(connection, fmt::format(parts, load_columns, "sluice_run_loads"), {run.id}, read_load);
-    run.trips = select(connection, fmt::format(parts, trip_columns, "sluice_trips"), {run.id}, read_trip);
+    by_id[run.id] = &run;
+    query.add({run.id});
   }
+  query.flush();
+}
+
+std::vector<RunRecord> with_parts(sql::Connection& connection, std::vector<RunRecord> runs) {
+  add_parts(connection, runs, "sluice_run_loads", load_columns, &RunRecord::loads, read_load);
+  add_parts(connection, runs, "sluice_trips", trip_columns, &RunRecord::trips, read_trip);
   return runs;
+}
+
+std::vector<RunRecord> select_runs(sql::Connection& connection, std::string_view filter, sql::Params params) {
+  return with_parts(
+      connection,
+      select(connection, fmt::format("SELECT id, {} FROM sluice_runs {}", run_columns, filter), params, read_run));
 }
 
 void write_load(sql::Connection& connection, int64_t run, size_t index, const LoadRecord& load) {
@@ -226,6 +244,16 @@ void save_load(const Fenced& transaction, const RunRecord& run, size_t index) {
 
 std::optional<RunRecord> find_run(sql::Connection& connection, int64_t id) {
   return first_of(select_runs(connection, "WHERE id = ?", {id}));
+}
+
+std::vector<RunRecord> find_runs(sql::Connection& connection, const std::set<int64_t>& ids) {
+  std::vector<RunRecord> runs;
+  Bulk query(connection,
+             {fmt::format("SELECT id, {} FROM sluice_runs WHERE id IN (", run_columns), "?", ", ", ") ORDER BY id"}, {},
+             [&](Cursor& row) { runs.push_back(read_run(row)); });
+  for (const int64_t id : ids) query.add({id});
+  query.flush();
+  return with_parts(connection, std::move(runs));
 }
 
 std::vector<RunRecord> list_runs(sql::Connection& connection, const std::string& job, size_t most) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -156,6 +157,9 @@ void fail_tracked_runs(sql::Connection& transaction, int64_t token);
 void save_load(const Fenced& transaction, const RunRecord& run, size_t index);
 
 std::optional<RunRecord> find_run(sql::Connection& connection, int64_t id);
+
+/// Those that exist, by their numbers.
+std::vector<RunRecord> find_runs(sql::Connection& connection, const std::set<int64_t>& ids);
 
 /// Newest first; of every job if `job` is empty.
 std::vector<RunRecord> list_runs(sql::Connection& connection, const std::string& job, size_t most);
