@@ -1,7 +1,7 @@
 #include "worker/bookkeeper.h"
 
 #include <algorithm>
-#include <iterator>
+#include <utility>
 
 #include "zone/agents.h"
 #include "zone/queue.h"
@@ -23,45 +23,64 @@ void write_exceptions(sql::Connection& transaction, const Bookkeeper::Entry& ent
     zone::set_aside(transaction, entry.agent, message, reason);
 }
 
+bool only_acknowledges(const Bookkeeper::Entry& entry) {
+  return entry.receipt && entry.receipt->set_aside.empty() && !entry.health && entry.blocked_on == 0;
+}
+
 }  // namespace
 
-void Bookkeeper::add(std::vector<Entry> entries) {
-  if (entries.empty()) return;
+Bookkeeper::Bookkeeper(store::Lease& lease, Mailbox& mailbox)
+    : lease_(lease),
+      mailbox_(mailbox),
+      is_sqlite_(lease.database().get([](sql::Connection& store) { return store.dialect() == sql::Dialect::sqlite; })) {
+}
+
+void Bookkeeper::take(std::vector<Entry> entries) {
+  is_idle_ = false;
   {
     const std::lock_guard lock(mutex_);
-    std::ranges::move(entries, std::back_inserter(waiting_));
+    waiting_ = std::move(entries);
   }
   service_.wake();
 }
 
+void Bookkeeper::write() {
+  std::vector<zone::Acknowledgement> acknowledgements;
+  for (const Entry& entry : writing_) {
+    if (entry.receipt) acknowledgements.push_back({entry.agent, entry.receipt->through});
+  }
+  try {
+    if (std::ranges::all_of(writing_, only_acknowledges) && zone::acknowledge_alone(lease_, acknowledgements)) return;
+  } catch (const sql::SqlError& error) {
+    // A transaction gets past a deadlock.
+    if (error.cause() != sql::SqlError::Cause::conflict) throw;
+  }
+  lease_.write([&](const store::Fenced& fenced) {
+    for (const Entry& entry : writing_) write_exceptions(fenced.connection(), entry);
+    zone::acknowledge(fenced.connection(), acknowledgements);
+  });
+}
+
 Milliseconds Bookkeeper::step() {
   constexpr std::chrono::hours until_woken{1};
-  {
+  if (writing_.empty()) {
     const std::lock_guard lock(mutex_);
-    std::ranges::move(waiting_, std::back_inserter(writing_));
-    waiting_.clear();
+    writing_.swap(waiting_);
   }
   if (writing_.empty()) return until_woken;
-  bool is_sqlite = false;
+  const auto start = std::chrono::steady_clock::now();
   try {
-    lease_.write([&](const store::Fenced& fenced) {
-      sql::Connection& transaction = fenced.connection();
-      is_sqlite = transaction.dialect() == sql::Dialect::sqlite;
-      std::vector<zone::Acknowledgement> acknowledgements;
-      for (const Entry& entry : writing_) {
-        write_exceptions(transaction, entry);
-        if (entry.receipt) acknowledgements.push_back({entry.agent, entry.receipt->through});
-      }
-      if (!acknowledgements.empty()) zone::acknowledge(transaction, acknowledgements);
-    });
+    write();
   } catch (const store::LeaseLost&) {
     return until_woken;
   }
-  mailbox_.post([written = std::exchange(writing_, {})] {
+  mailbox_.post([this, written = std::exchange(writing_, {}), took = std::chrono::steady_clock::now() - start] {
+    is_idle_ = true;
+    commit_time_ += (took - commit_time_) / 4;
     for (const Entry& entry : written) entry.done();
   });
   // SQLite has one writer at a time and no queue for them, so the others would never find a gap.
-  if (is_sqlite && since_rest_.elapsed() > Milliseconds(20)) {
+  if (is_sqlite_ && since_rest_.elapsed() > Milliseconds(20)) {
     std::this_thread::sleep_for(Milliseconds(3));
     since_rest_ = {};
   }

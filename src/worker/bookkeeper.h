@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -12,8 +13,8 @@
 
 namespace sluice::worker {
 
-/// Writes down what became of the leader's pushes, on a thread of its own. All that come during one commit share the
-/// next. Thread-safe.
+/// Writes down what became of the leader's pushes, on a thread of its own, one commit at a time. Only the mailbox's
+/// thread calls it.
 class Bookkeeper {
  public:
   struct Entry {
@@ -28,15 +29,23 @@ class Bookkeeper {
     Mailbox::Letter done;
   };
 
-  Bookkeeper(store::Lease& lease, Mailbox& mailbox) : lease_(lease), mailbox_(mailbox) {}
+  Bookkeeper(store::Lease& lease, Mailbox& mailbox);
 
-  void add(std::vector<Entry> entries);
+  [[nodiscard]] bool is_idle() const { return is_idle_; }
+  /// An average of the last few.
+  [[nodiscard]] std::chrono::nanoseconds commit_time() const { return commit_time_; }
+  /// Only while it is idle.
+  void take(std::vector<Entry> entries);
 
  private:
   Milliseconds step();
+  void write();
 
   store::Lease& lease_;
   Mailbox& mailbox_;
+  const bool is_sqlite_;
+  bool is_idle_ = true;
+  std::chrono::nanoseconds commit_time_{};
   std::mutex mutex_;
   std::vector<Entry> waiting_;
   /// They stay here for another try if the store fails.

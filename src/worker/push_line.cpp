@@ -102,6 +102,7 @@ void PushLine::send(std::span<const zone::Message> messages) {
   address_.start(exchange_.transfers, std::move(packet.request), *route_,
                  fmt::format("msg_{}_{}", messages.front().id, messages[packet.count - 1].id));
   sent_ = packet.count;
+  sent_at_ = Clock::now();
   is_busy_ = true;
 }
 
@@ -119,6 +120,7 @@ void PushLine::resolve_doubts() {
 
 void PushLine::take_reply(const net::ClientReply& reply) {
   is_busy_ = false;
+  reply_time_ = Clock::now() - *std::exchange(sent_at_, std::nullopt);
   const auto packet = outbox_->next().first(sent_);
   const zone::Verdict verdict = route_->language->judge(packet, reply);
   switch (verdict.kind) {

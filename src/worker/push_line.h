@@ -35,6 +35,11 @@ class PushLine {
   [[nodiscard]] bool is_busy() const { return is_busy_; }
   [[nodiscard]] bool has_sent(const net::ClientRequest* request) const { return address_.has_sent(request); }
 
+  /// If a packet is on its way, and the last one was answered within `patience`: when this one has had as long.
+  [[nodiscard]] Clock::time_point awaited_until(Clock::duration patience) const {
+    return sent_at_ && reply_time_ < patience ? *sent_at_ + patience : Clock::time_point::min();
+  }
+
   void see(const zone::AgentState& state) { state_ = state; }
   /// Does what can be done now. Returns when to call it again, if nothing happens before.
   Clock::time_point advance(Clock::time_point time);
@@ -69,6 +74,8 @@ class PushLine {
   bool is_busy_ = false;
   bool is_reading_ = false;
   size_t sent_ = 0;
+  std::optional<Clock::time_point> sent_at_;
+  Clock::duration reply_time_{};
   Clock::time_point send_due_;
   Clock::time_point read_due_;
   std::string read_fault_;

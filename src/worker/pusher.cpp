@@ -66,6 +66,7 @@ class PushLoop {
     const std::stop_token bell = mailbox_.open();
     if (!may_send()) {
       take_replies(transfers_->abandon());
+      hand_over_entries();
       store::sleep_unless_stopped(duration_ / 30, bell);
       return;
     }
@@ -74,7 +75,7 @@ class PushLoop {
     if (starts_packets) {
       for (PushLine& line : lines_) due = std::min(due, line.advance(time));
     }
-    bookkeeper_.add(std::exchange(exchange_.entries, {}));
+    due = std::min(due, hand_over_entries());
     if (starts_packets || is_busy()) take_replies(transfers_->wait(std::chrono::ceil<Milliseconds>(due - time), bell));
   }
 
@@ -84,7 +85,21 @@ class PushLoop {
         return line.has_sent(one.request);
       })->take_reply(one.reply);
     }
-    bookkeeper_.add(std::exchange(exchange_.entries, {}));
+  }
+
+  /// Waits for the replies that should come sooner than a commit would end, or their packets would each wait for two.
+  /// Returns when to call it again, if nothing happens before.
+  PushLine::Clock::time_point hand_over_entries() {
+    constexpr auto never = PushLine::Clock::time_point::max();
+    constexpr std::chrono::nanoseconds longest_wait = Milliseconds(10);
+    if (exchange_.entries.empty() || !bookkeeper_.is_idle()) return never;
+    const auto patience = std::min(bookkeeper_.commit_time(), longest_wait);
+    const auto time = PushLine::Clock::now();
+    for (const PushLine& line : lines_) {
+      if (const auto until = line.awaited_until(patience); until > time) return until;
+    }
+    bookkeeper_.take(std::exchange(exchange_.entries, {}));
+    return never;
   }
 
   store::Lease& lease_;

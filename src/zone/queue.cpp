@@ -5,6 +5,7 @@
 
 #include "base/secret.h"
 #include "base/text.h"
+#include "store/lease.h"
 #include "store/statements.h"
 #include "zone/agent_log.h"
 #include "zone/spans.h"
@@ -74,10 +75,11 @@ void copy_aside(sql::Connection& transaction, const std::string& agent, const Me
             fmt::format("message {} of {} was set aside: {}", message.id, message.topic, reason));
 }
 
-}  // namespace
-
-void acknowledge(sql::Connection& transaction, std::span<const Acknowledgement> acknowledgements) {
+/// Returns how many of the agents it found. With a `lease` that is lost, that is none.
+size_t move_queues(sql::Connection& connection, std::span<const Acknowledgement> acknowledgements,
+                   const store::Lease* lease) {
   constexpr size_t most_agents = 500;
+  size_t found = 0;
   for (auto rest = acknowledgements; !rest.empty(); rest = rest.subspan(std::min(most_agents, rest.size()))) {
     const auto some = rest.first(std::min(most_agents, rest.size()));
     std::string cases;
@@ -88,11 +90,25 @@ void acknowledge(sql::Connection& transaction, std::span<const Acknowledgement> 
     }
     for (const auto& [agent, position] : some) values.insert(values.end(), {agent, position.exchanges});
     for (const Acknowledgement& each : some) values.emplace_back(each.agent);
-    transaction.execute(fmt::format("UPDATE sluice_agents SET events = {0}(events, CASE name{1} END),"
-                                    " exchanges = {0}(exchanges, CASE name{1} END) WHERE name IN ({2})",
-                                    store::greatest_sql(transaction), cases, store::marks(some.size())),
-                        values);
+    if (lease != nullptr) values.insert(values.end(), {lease->name(), lease->token()});
+    found += connection.execute(
+        fmt::format("UPDATE sluice_agents SET events = {0}(events, CASE name{1} END),"
+                    " exchanges = {0}(exchanges, CASE name{1} END) WHERE name IN ({2}){3}",
+                    store::greatest_sql(connection), cases, store::marks(some.size()),
+                    lease == nullptr ? "" : " AND EXISTS (SELECT 1 FROM sluice_leases WHERE name = ? AND token = ?)"),
+        values);
   }
+  return found;
+}
+
+}  // namespace
+
+void acknowledge(sql::Connection& transaction, std::span<const Acknowledgement> acknowledgements) {
+  move_queues(transaction, acknowledgements, nullptr);
+}
+
+bool acknowledge_alone(const store::Lease& lease, std::span<const Acknowledgement> acknowledgements) {
+  return lease.database().get(move_queues, acknowledgements, &lease) == acknowledgements.size();
 }
 
 Acknowledged acknowledge_id(sql::Connection& transaction, const std::string& agent, MessageId id) {

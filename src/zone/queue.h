@@ -7,6 +7,10 @@
 #include "store/database.h"
 #include "zone/message.h"
 
+namespace sluice::store {
+class Lease;
+}
+
 /// Taking messages off an agent's queue.
 namespace sluice::zone {
 
@@ -17,8 +21,12 @@ struct Acknowledgement {
 };
 
 /// One statement for all, which reads, deletes and logs nothing. It never moves a queue back, so a repeat, or a
-/// position that a purge has passed, does nothing. Each agent comes at most once. A leader calls it in `Lease::write`.
+/// position that a purge has passed, does nothing. Each agent comes at most once.
 void acknowledge(sql::Connection& transaction, std::span<const Acknowledgement> acknowledgements);
+
+/// The same with no transaction around it, which saves three round trips: the statement itself proves the lease.
+/// False if that is lost.
+[[nodiscard]] bool acknowledge_alone(const store::Lease& lease, std::span<const Acknowledgement> acknowledgements);
 
 enum class [[nodiscard]] Acknowledged {
   now,
