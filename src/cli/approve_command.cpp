@@ -113,7 +113,7 @@ Command approve_command() {
           {"JOB..."},
           "Load the held changes, exactly as they were found, or a part of them",
           with_hold_options({{"skip-deletes", "", "Only the inserts and updates; the rest comes up again"},
-                             {"where", "CONDITION", "Only the changes that meet it; the rest comes up again"},
+                             {"where", "EXPR", "Only the changes that meet this condition; the rest comes up again"},
                              {"defer-deletes", "DATE", "Load the deletes only from this day on, as 2027-07-01"},
                              {"here", "", "Load in this process, even if a worker could"},
                              {"timeout", "DURATION", "Stop waiting for a worker after this long, and exit 1"}}),

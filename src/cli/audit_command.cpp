@@ -8,7 +8,7 @@ namespace {
 
 Exit show_audit(Invocation& invocation) {
   const std::string job = invocation.argument(0);
-  const auto most = static_cast<size_t>(invocation.number("limit", 50));
+  const auto most = invocation.limit(50);
   const std::vector<store::AuditEntry> entries = invocation.store().get(store::list_audit, job, most);
   // The entries of a job outlast it.
   if (entries.empty() && !job.empty()) invocation.known_job(job);

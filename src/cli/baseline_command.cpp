@@ -38,16 +38,13 @@ Exit move(Invocation& invocation) {
 
 }  // namespace
 
-Command baseline_list_command() {
-  return {"baseline list", {}, "List the baselines and their places", {}, list_baselines};
-}
-
-Command baseline_move_command() {
-  return {"baseline move",
-          {"FROM", "[TO]"},
-          "Carry a baseline over to a new name or place; each is JOB or JOB.LOAD",
-          with_decider_options(),
-          move};
+std::vector<Command> baseline_commands() {
+  return {{"baseline list", {}, "List the baselines and their places", {}, list_baselines},
+          {"baseline move",
+           {"FROM", "[TO]"},
+           "Carry a baseline over to a new name or place; each is JOB or JOB.LOAD",
+           with_decider_options(),
+           move}};
 }
 
 }  // namespace sluice::cli

@@ -9,15 +9,20 @@
 namespace sluice::cli {
 namespace {
 
-Buffer render(const Layout& layout, const Changes& changes) {
+ChangeWords plain_words(const Layout& layout, const Changes& changes, size_t row) {
+  return {std::string(name_of(changes.ops[row])), describe_values(layout, changes, row)};
+}
+
+Buffer render(const Layout& layout, const Changes& changes, Wording words) {
   Table table;
   for (size_t row = 0; row < changes.size(); ++row) {
-    auto& cells = table.emplace_back(std::vector<std::string>{fmt::format("  {}", name_of(changes.ops[row]))});
+    auto [verb, detail] = words(layout, changes, row);
+    auto& cells = table.emplace_back(std::vector<std::string>{"  " + verb});
     for (const size_t index : layout.key) {
       cells.push_back(
           fmt::format("{}={}", printable(layout.schema[index].name), show_value(changes.records().at(row, index))));
     }
-    cells.push_back(describe_values(layout, changes, row));
+    cells.push_back(std::move(detail));
   }
   Buffer text;
   text.append(aligned(table));
@@ -42,6 +47,12 @@ std::string describe_values(const Layout& layout, const Changes& changes, size_t
   return join(parts);
 }
 
+void print_changes(const ops::Review& review, const ops::Review::Load& load, size_t most, Wording words) {
+  review.read(load, most, [&](const Changes& changes) { return render(load.changes.layout, changes, words); }, print);
+  const uint64_t more = load.chosen.count() - ops::Review::shown(load, most).count();
+  if (more > 0) print(fmt::format("  … and {} more; --limit shows more of them.\n", with_commas(more)));
+}
+
 void print_change_table(const ops::Review& review, size_t most) {
   for (const ops::Review::Load& load : review.loads()) {
     const diff::Counts counts = load.changes.count(load.chosen);
@@ -49,9 +60,7 @@ void print_change_table(const ops::Review& review, size_t most) {
     print(fmt::format("\n{}: {}, {}, {}{}\n", load.label, counted(counts.inserts, "insert"),
                       counted(counts.updates, "update"), counted(counts.deletes, "delete"),
                       counts.total() < all ? fmt::format(" (filtered from {})", counted(all, "change")) : ""));
-    review.read(load, most, [&](const Changes& changes) { return render(load.changes.layout, changes); }, print);
-    const uint64_t more = counts.total() - ops::Review::shown(load, most).count();
-    if (more > 0) print(fmt::format("  … and {} more; --limit shows more of them.\n", with_commas(more)));
+    print_changes(review, load, most, plain_words);
   }
 }
 

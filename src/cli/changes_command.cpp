@@ -49,7 +49,7 @@ void print_choices(const ops::Briefing& briefing) {
 Exit changes(Invocation& invocation) {
   const std::string format = chosen_change_format(invocation);
   const ops::ChangeFilter filter = chosen_change_filter(invocation);
-  const auto most = static_cast<size_t>(invocation.number("limit", format == "table" ? table_changes : INT64_MAX));
+  const auto most = invocation.limit(format == "table" ? table_changes : INT64_MAX);
   const bool only_explains = invocation.has("explain");
 
   const job::Catalog& catalog = invocation.catalog();

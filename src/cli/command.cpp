@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include <cstdlib>
+#include <filesystem>
 
 #include "base/text.h"
 #include "ops/choices.h"
@@ -8,6 +9,25 @@
 #include "store/open.h"
 
 namespace sluice::cli {
+namespace {
+
+std::filesystem::path default_store_file() { return store::default_url.substr(store::default_url.find(':') + 1); }
+
+/// The default store depends on the working folder. A second one would know nothing of the first's baselines and holds.
+void refuse_second_store(const std::string& config_folder) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const fs::path config = fs::canonical(config_folder, ignored);
+  if (config.filename() != default_config_folder) return;
+  const fs::path beside = config.parent_path() / default_store_file();
+  if (!fs::exists(beside, ignored) || fs::equivalent(beside, default_store_file(), ignored)) return;
+  fail<UsageError>(
+      "this config keeps its baselines and holds in {}, and the default store here is another. Run sluice in {}, or "
+      "name a store with --store sqlite:PATH.",
+      printable(beside.string()), printable(config.parent_path().string()));
+}
+
+}  // namespace
 
 void add_variables(const std::vector<Option>& options, OptionValues& given) {
   for (const Option& option : options) {
@@ -35,6 +55,10 @@ std::vector<int64_t> Invocation::numbers(const std::string& option) const {
     if (values.back() <= 0) fail<UsageError>("--{} takes a whole number above 0, not {}.", option, quoted_value(given));
   }
   return values;
+}
+
+size_t Invocation::limit(size_t fallback) const {
+  return has("limit") ? static_cast<size_t>(numbers("limit").back()) : fallback;
 }
 
 Milliseconds Invocation::duration(const std::string& option, Milliseconds fallback) const {
@@ -68,7 +92,11 @@ log::Level Invocation::level(const std::string& option, const std::string& fallb
   return *named;
 }
 
-std::string Invocation::store_url() const { return text("store", std::string(store::default_url)); }
+std::string Invocation::store_url() const {
+  if (has("store")) return text("store");
+  refuse_second_store(config_folder());
+  return std::string(store::default_url);
+}
 
 const job::Catalog& Invocation::catalog() {
   if (!catalog_) catalog_ = job::Catalog::read(config_folder(), text("env"));
@@ -85,10 +113,20 @@ const job::Catalog* Invocation::catalog_if_any() {
 
 store::Database& Invocation::store() {
   if (!store_) {
+    std::error_code ignored;
+    // In the wrong folder, an empty store would say that all is well, and take tasks that nobody reads.
+    if (!has("store") && !exists(default_store_file(), ignored) && !std::filesystem::exists(config_folder(), ignored))
+      catalog();
     store_ = store::open(store_url());
     ops::warn_of_silence(*store_);
   }
   return *store_;
+}
+
+std::unique_ptr<store::Database> Invocation::store_for_reading() const {
+  auto database = store::open_for_reading(store_url());
+  ops::warn_of_silence(*database);
+  return database;
 }
 
 run::Environment Invocation::environment() {

@@ -14,6 +14,8 @@ namespace sluice::cli {
 
 enum class Exit { done = 0, failed = 1, usage = 2, held = 3, partial = 4, drifted = 5 };
 
+constexpr const char* default_config_folder = "config";
+
 struct Option {
   std::string name;
   /// What its value is called in the help; empty for a flag.
@@ -45,21 +47,28 @@ class Invocation {
   /// These two throw a UsageError for any but a positive whole number.
   [[nodiscard]] int64_t number(const std::string& option, int64_t fallback) const;
   [[nodiscard]] std::vector<int64_t> numbers(const std::string& option) const;
+  /// That of `--limit`.
+  [[nodiscard]] size_t limit(size_t fallback) const;
   [[nodiscard]] Milliseconds duration(const std::string& option, Milliseconds fallback) const;
   [[nodiscard]] log::Level level(const std::string& option, const std::string& fallback) const;
   [[nodiscard]] bool json() const { return has("json"); }
   /// Those of `--param`.
   [[nodiscard]] Parameters parameters() const;
+
   /// Throws a UsageError if both were given.
   void forbid_both(const std::string& one, const std::string& other) const;
 
-  [[nodiscard]] std::string config_folder() const { return text("config", "config"); }
+  [[nodiscard]] std::string config_folder() const { return text("config", default_config_folder); }
+  /// Throws a UsageError if the default would give the config a second store.
   [[nodiscard]] std::string store_url() const;
 
   const job::Catalog& catalog();
   /// Null if it cannot be read.
   const job::Catalog* catalog_if_any();
+  /// Makes no default store in a folder that has no config.
   store::Database& store();
+  /// Changes nothing, and makes no store.
+  [[nodiscard]] std::unique_ptr<store::Database> store_for_reading() const;
   /// Reads the config first, so that a bad one creates no store.
   run::Environment environment();
 
@@ -87,6 +96,7 @@ struct Command {
 Option param_option();
 Option force_option();
 
+// Each of these has a file of its own.
 Command init_command();
 Command validate_command();
 Command check_command();
@@ -105,38 +115,20 @@ Command drift_command();
 Command resync_command();
 Command history_command();
 Command audit_command();
-Command safeguard_suggest_command();
-Command notify_test_command();
-Command notify_send_command();
+Command safeguard_command();
 Command trigger_command();
 Command enqueue_command();
-Command worker_command();
-Command worker_list_command();
-Command worker_drain_command();
-Command worker_resume_command();
-Command worker_forget_command();
-Command job_pause_command();
-Command job_resume_command();
-Command job_cancel_command();
-Command job_trace_command();
-Command job_forget_command();
-Command queue_list_command();
-Command queue_show_command();
-Command queue_retry_command();
-Command queue_purge_command();
-Command queue_pause_command();
-Command queue_resume_command();
-Command files_list_command();
-Command files_replay_command();
 Command status_command();
 Command runs_command();
 Command log_command();
-Command baseline_list_command();
-Command baseline_move_command();
-Command cursor_show_command();
-Command cursor_reset_command();
-Command cursor_keep_command();
 Command migrate_command();
 Command manual_command();
+std::vector<Command> baseline_commands();
+std::vector<Command> cursor_commands();
+std::vector<Command> files_commands();
+std::vector<Command> job_commands();
+std::vector<Command> notify_commands();
+std::vector<Command> queue_commands();
+std::vector<Command> worker_commands();
 
 }  // namespace sluice::cli

@@ -6,9 +6,11 @@
 #include <boost/program_options/parsers.hpp>
 #include <boost/program_options/value_semantic.hpp>
 #include <cstdio>
+#include <map>
 
 #include "base/secret.h"
 #include "base/text.h"
+#include "cli/commands.h"
 #include "cli/completion.h"
 #include "cli/help.h"
 #include "cli/output.h"
@@ -22,14 +24,13 @@ namespace po = boost::program_options;
 struct Parsed {
   std::vector<std::string> words;
   OptionValues options;
+  std::vector<std::string> unknown;
 };
 
-/// Where `lenient`, options that are not listed are passed over.
-Parsed parse(const std::vector<std::string>& words, const std::vector<Option>& options, bool lenient) {
+/// Options that are not listed go to `unknown`.
+Parsed parse(const std::vector<std::string>& words, const std::vector<Option>& options) {
   po::options_description known;
-  std::vector<std::string> names;
   for (const Option& option : options) {
-    names.push_back("--" + option.name);
     const std::string spelling = option.name == "help" ? "help,h" : option.name;
     option.value.empty() ? known.add_options()(spelling.c_str(), "")
                          : known.add_options()(spelling.c_str(), po::value<std::string>());
@@ -45,35 +46,77 @@ Parsed parse(const std::vector<std::string>& words, const std::vector<Option>& o
         parsed.words.push_back(value);
       } else if (!given.unregistered) {
         parsed.options[given.string_key].push_back(value);
-      } else if (!lenient) {
-        const std::string name = split(given.original_tokens.front(), '=').front();
-        fail<UsageError>("unknown option {}.{}", printable(name), suggest(name, names));
+      } else {
+        parsed.unknown.push_back(split(given.original_tokens.front(), '=').front());
       }
     }
+  } catch (const po::invalid_command_line_syntax& error) {
+    fail<UsageError>("{} {}.", printable(error.get_option_name()),
+                     error.kind() == po::invalid_syntax::extra_parameter ? "takes no value" : "needs a value");
   } catch (const po::error& error) {
     throw UsageError(error.what());
   }
   return parsed;
 }
 
-const Command& find_command(const std::vector<std::string>& words) {
+/// `command` is null if none was named.
+void refuse_unknown_options(const Parsed& parsed, const Command* command) {
+  if (parsed.unknown.empty()) return;
+  const std::string& given = parsed.unknown.front();
+  if (given == "--dry-run" && command != nullptr && command->name == "run")
+    fail<UsageError>("unknown option --dry-run. `sluice plan JOB` shows what a run would change.");
   std::vector<std::string> names;
-  for (const Command* command : subcommands(words[0])) {
-    if (words.size() > 1 && command->name == words[0] + " " + words[1]) return *command;
-    names.push_back("`sluice " + command->name + "`");
+  for (const Option& option : command == nullptr ? global_options() : options_of(*command))
+    names.push_back("--" + option.name);
+  fail<UsageError>("unknown option {}.{} `sluice {}--help` lists the options.", printable(given), suggest(given, names),
+                   command == nullptr ? "" : command->name + " ");
+}
+
+std::string advice_for_command(const std::string& word) {
+  // What other tools call these is too far in spelling to be found by it.
+  static const std::map<std::string, std::string> others{
+      {"accept", "approve"},  {"apply", "run"},   {"diff", "plan"},        {"discard", "rollback"},
+      {"jobs", "status"},     {"list", "status"}, {"ls", "status"},        {"reject", "rollback"},
+      {"release", "approve"}, {"sync", "run"},    {"version", "--version"}};
+  if (const auto found = others.find(word); found != others.end())
+    return fmt::format(" Did you mean \"{}\"?", found->second);
+  std::vector<std::string> first_words;
+  std::vector<std::string> ending_so;
+  for (const Command* command : commands_starting("")) {
+    first_words.push_back(split(command->name, ' ').front());
+    if (command->name.ends_with(" " + word)) ending_so.push_back(quoted_value(command->name));
   }
-  const Command* bare = command_named(words[0]);
-  if (bare != nullptr && (names.empty() || words.size() == 1)) return *bare;
-  if (!names.empty()) fail<UsageError>("say which: {}.", join(names, " or "));
-  for (const Command& command : commands()) names.push_back(split(command.name, ' ').front());
-  fail<UsageError>("unknown command {}.{} `sluice --help` lists them.", quoted_value(words[0]),
-                   suggest(words[0], names));
+  return ending_so.empty() ? suggest(word, first_words) : fmt::format(" Did you mean {}?", join(ending_so, " or "));
+}
+
+const Command& find_command(const std::vector<std::string>& words) {
+  std::vector<std::string> second_words;
+  for (const Command* command : commands_starting(words[0] + " "))
+    second_words.push_back(command->name.substr(words[0].size() + 1));
+  const Command* named = command_in(words);
+  // `worker` takes no argument, so a word after it was meant as one of its commands.
+  if (named != nullptr && (named->name != words[0] || second_words.empty() || words.size() == 1)) return *named;
+  if (second_words.empty()) {
+    fail<UsageError>("unknown command {}.{} `sluice --help` lists them.", quoted_value(words[0]),
+                     advice_for_command(words[0]));
+  }
+  fail<UsageError>("say which: `sluice {0} {1}`.{2}", words[0], join(second_words, "`, `sluice " + words[0] + " "),
+                   words.size() == 1 ? "" : suggest(words[1], second_words));
+}
+
+void check_arguments(const Command& command, const std::vector<std::string>& given) {
+  const std::vector<std::string>& wanted = command.arguments;
+  if (given.size() < wanted.size() && wanted[given.size()].front() != '[') {
+    fail<UsageError>("{} is missing; usage: {}", split(wanted[given.size()], '.').front(), usage_line(command));
+  }
+  if (given.size() > wanted.size() && (wanted.empty() || !wanted.back().ends_with("...")))
+    fail<UsageError>("{} is one word too many; usage: {}", quoted_value(given[wanted.size()]), usage_line(command));
 }
 
 Exit dispatch(const std::vector<std::string>& words) {
   if (!words.empty() && words.front() == completion_word) return print(completions({words.begin() + 1, words.end()}));
   // Knowing every option keeps one's value from being taken for a command's second word.
-  Parsed outline = parse(words, every_option(), true);
+  Parsed outline = parse(words, every_option());
   if (outline.options.contains("version")) return print("sluice " + release() + "\n");
   if (!outline.words.empty() && outline.words.front() == "help") {
     outline.words.erase(outline.words.begin());
@@ -82,29 +125,25 @@ Exit dispatch(const std::vector<std::string>& words) {
   const bool wants_help = outline.options.contains("help");
   if (outline.words.empty()) {
     if (wants_help) return print(general_help());
-    parse(words, global_options(), false);
+    refuse_unknown_options(parse(words, global_options()), nullptr);
     std::fputs(general_help().c_str(), stderr);
     return Exit::usage;
   }
   const std::string& first = outline.words.front();
-  if (wants_help && outline.words.size() == 1 && command_named(first) == nullptr && !subcommands(first).empty())
+  if (wants_help && outline.words.size() == 1 && command_in(outline.words) == nullptr &&
+      !commands_starting(first + " ").empty())
     return print(subcommand_help(first));
   const Command& command = find_command(outline.words);
   if (wants_help) return print(command_help(command));
 
-  std::vector<Option> options = global_options();
-  options.insert(options.end(), command.options.begin(), command.options.end());
-  auto [arguments, given] = parse(words, options, false);
-  const size_t name_words = split(command.name, ' ').size();
-  const auto needed =
-      std::ranges::count_if(command.arguments, [](const std::string& name) { return name.front() != '['; });
-  const bool takes_more = !command.arguments.empty() && command.arguments.back().ends_with("...");
-  if (arguments.size() < name_words + needed ||
-      (arguments.size() > name_words + command.arguments.size() && !takes_more)) {
-    fail<UsageError>("usage: {}", usage_line(command));
-  }
-  add_variables(options, given);
-  Invocation invocation({arguments.begin() + static_cast<ptrdiff_t>(name_words), arguments.end()}, std::move(given));
+  const std::vector<Option> options = options_of(command);
+  Parsed parsed = parse(words, options);
+  refuse_unknown_options(parsed, &command);
+  const auto name_words = std::min(std::ssize(split(command.name, ' ')), std::ssize(parsed.words));
+  parsed.words.erase(parsed.words.begin(), parsed.words.begin() + name_words);
+  check_arguments(command, parsed.words);
+  add_variables(options, parsed.options);
+  Invocation invocation(std::move(parsed.words), std::move(parsed.options));
   log::set_threshold(invocation.level("log-level", command.log_level));
   return command.run(invocation);
 }

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "base/text.h"
-#include "cli/help.h"
+#include "cli/commands.h"
 
 namespace sluice::cli {
 namespace {
@@ -57,34 +57,26 @@ Candidates names_for(const std::string& placeholder, const Typed& typed) {
   return names;
 }
 
-const Command* typed_command(const std::vector<std::string>& words) {
-  if (words.empty()) return nullptr;
-  const Command* of_two_words = words.size() > 1 ? command_named(words[0] + " " + words[1]) : nullptr;
-  return of_two_words != nullptr ? of_two_words : command_named(words[0]);
-}
-
 Candidates option_names(const Command* command) {
   Candidates names;
-  for (const Option& option : global_options()) names["--" + option.name] = option.help;
-  if (command == nullptr) return names;
-  for (const Option& option : command->options) names["--" + option.name] = option.help;
+  for (const Option& option : command == nullptr ? global_options() : options_of(*command))
+    names["--" + option.name] = option.help;
   return names;
 }
 
 Candidates command_words(const std::vector<std::string>& words) {
   Candidates names;
   const std::string before = words.empty() ? "" : join(words, " ") + " ";
-  for (const Command& command : commands()) {
-    if (!command.name.starts_with(before)) continue;
-    const std::vector<std::string> rest = split(command.name.substr(before.size()), ' ');
-    names.try_emplace(rest.front(), rest.size() == 1 ? command.summary : "The " + rest.front() + " commands");
+  for (const Command* command : commands_starting(before)) {
+    const std::vector<std::string> rest = split(command->name.substr(before.size()), ' ');
+    names.try_emplace(rest.front(), rest.size() == 1 ? command->summary : "The " + rest.front() + " commands");
   }
   return names;
 }
 
 Candidates candidates(const Typed& typed, const std::string& partial) {
   if (typed.open_option) return names_for(typed.open_option->value, typed);
-  const Command* command = typed_command(typed.words);
+  const Command* command = command_in(typed.words);
   if (partial.starts_with('-')) return option_names(command);
   if (command != nullptr) {
     const size_t position = typed.words.size() - split(command->name, ' ').size();

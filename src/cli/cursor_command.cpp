@@ -35,26 +35,20 @@ Exit keep(Invocation& invocation) {
 
 }  // namespace
 
-Command cursor_show_command() {
-  return {"cursor show", {"JOB"}, "Show how far a job's cursor has got", {}, show_cursor};
-}
-
-Command cursor_reset_command() {
-  return {"cursor reset",
-          {"JOB"},
-          "Make the next run read everything again",
-          with_decider_options({{"from", "VALUE", "Read from this time or number on"},
-                                {"load", "NAME", "Only for this load of a job with no key"},
-                                {"yes", "", "Do not ask first"}}),
-          reset};
-}
-
-Command cursor_keep_command() {
-  return {"cursor keep",
-          {"JOB"},
-          "Go on appending from where a job was, after an edit or a rename",
-          with_decider_options(),
-          keep};
+std::vector<Command> cursor_commands() {
+  return {{"cursor show", {"JOB"}, "Show how far a job's cursor has got", {}, show_cursor},
+          {"cursor reset",
+           {"JOB"},
+           "Make the next run read everything again",
+           with_decider_options({{"from", "VALUE", "Read from this time or number on"},
+                                 {"load", "NAME", "Only for this load of a job with no key"},
+                                 yes_option()}),
+           reset},
+          {"cursor keep",
+           {"JOB"},
+           "Go on appending from where a job was, after an edit or a rename",
+           with_decider_options(),
+           keep}};
 }
 
 }  // namespace sluice::cli

@@ -8,13 +8,11 @@
 
 namespace sluice::cli {
 
-/// "ann@web-1".
-std::string user_name();
-
 /// `--by` and `--reason`, after a command's `own` options; and what they say.
 std::vector<Option> with_decider_options(std::vector<Option> own = {});
 store::Decider decider_of(const Invocation& invocation);
 
+Option yes_option();
 /// Whether the input is a terminal, and `--yes` was not given.
 bool should_ask(const Invocation& invocation);
 /// True for a yes.

@@ -8,7 +8,6 @@
 #include "ops/drift_report.h"
 #include "ops/follow_events.h"
 #include "record/show_value.h"
-#include "store/open.h"
 #include "store/scratch_blobs.h"
 
 namespace sluice::cli {
@@ -17,27 +16,17 @@ namespace {
 using run::Drift;
 using Drifts = std::span<const Drift>;
 
-Buffer drift_lines(const Layout& layout, const Changes& changes) {
-  Table table;
-  for (size_t row = 0; row < changes.size(); ++row) {
-    const bool is_edited = changes.ops[row] == Op::update;
-    auto& cells = table.emplace_back(std::vector<std::string>{is_edited ? "  edited " : "  removed"});
-    for (const size_t index : layout.key)
-      cells.push_back(
-          fmt::format("{}={}", printable(layout.schema[index].name), show_value(changes.before.at(row, index))));
-    std::vector<std::string> edits;
-    for (size_t index = 0; is_edited && index < layout.schema.size(); ++index) {
-      const Value expected = changes.before.at(row, index);
-      const Value found = changes.after.at(row, index);
-      if (expected == found) continue;
-      edits.push_back(fmt::format("{}: expected {}, found {}", printable(layout.schema[index].name),
-                                  show_value(expected), show_value(found)));
-    }
-    cells.push_back(is_edited ? join(edits, "; ") : "expected " + describe_values(layout, changes, row));
+ChangeWords drift_words(const Layout& layout, const Changes& changes, size_t row) {
+  if (changes.ops[row] != Op::update) return {"removed", "expected " + describe_values(layout, changes, row)};
+  std::vector<std::string> edits;
+  for (size_t index = 0; index < layout.schema.size(); ++index) {
+    const Value expected = changes.before.at(row, index);
+    const Value found = changes.after.at(row, index);
+    if (expected == found) continue;
+    edits.push_back(fmt::format("{}: expected {}, found {}", printable(layout.schema[index].name), show_value(expected),
+                                show_value(found)));
   }
-  Buffer text;
-  text.append(aligned(table));
-  return text;
+  return {"edited ", join(edits, "; ")};
 }
 
 std::string drift_summary(const Drift& drift) {
@@ -58,11 +47,7 @@ void show_drift(store::Blobs& scratch, const Drift& drift, size_t most) {
   print(drift_summary(drift));
   if (!drift.has_drifted()) return;
   const ops::Review review = ops::review_drift(scratch, drift);
-  const ops::Review::Load& load = review.loads().front();
-  review.read(load, most, [&](const Changes& changes) { return drift_lines(load.changes.layout, changes); }, print);
-  const uint64_t more =
-      drift.edited() + drift.removed() - std::min(drift.edited(), most) - std::min(drift.removed(), most);
-  if (more > 0) print(fmt::format("  … and {} more; --limit shows more of them.\n", with_commas(more)));
+  print_changes(review, review.loads().front(), most, drift_words);
 }
 
 /// Without any drift, it is done only if a destination was compared, and none that should have been has failed.
@@ -101,8 +86,8 @@ run::Result repair_all(Invocation& invocation, const job::Job& job, Drifts drift
 Exit report_drift(Invocation& invocation) {
   const job::Job& job = invocation.catalog().job(invocation.argument(0));
   if (job.key.empty()) fail<UsageError>("job \"{}\" has no key, so it has no baseline to compare with.", job.name);
-  const auto most = static_cast<size_t>(invocation.number("limit", invocation.json() ? INT64_MAX : table_changes));
-  const auto store = store::open_for_reading(invocation.store_url());
+  const auto most = invocation.limit(invocation.json() ? INT64_MAX : table_changes);
+  const auto store = invocation.store_for_reading();
   store::ScratchBlobs scratch(*store);
   const std::vector<Drift> drifts =
       run::find_drift({*store, invocation.catalog()}, job, invocation.text("load"), scratch);
@@ -133,7 +118,7 @@ Command drift_command() {
           with_decider_options({{"load", "NAME", "Only this load"},
                                 {"limit", "N", "Show this many edited and removed records of each load"},
                                 {"repair", "", "Send the baseline's values for those records"},
-                                {"yes", "", "Do not ask before a repair"}}),
+                                yes_option()}),
           report_drift};
 }
 

@@ -52,15 +52,15 @@ Exit enqueue(Invocation& invocation) {
 }  // namespace
 
 Command enqueue_command() {
-  return {
-      "enqueue",
-      {"QUEUE"},
-      "Queue a task for each JSON line on stdin: all of them, or none",
-      {{"delay", "DURATION", "How long each waits before it is available"},
-       {"at", "MEMBER", "The member that holds the time from which it is available"},
-       {"unique", "MEMBER", "A member of its unique key; may be repeated"},
-       {"if-waiting", "HOW", "What it does to a waiting task with its key: replace (the default), postpone or keep"}},
-      enqueue};
+  return {"enqueue",
+          {"QUEUE"},
+          "Queue a task for each JSON line on stdin: all of them, or none",
+          {{"delay", "DURATION", "How long each task waits before it is available, from now or from --at"},
+           {"at", "MEMBER", "The JSON member that holds the time from which a task is available"},
+           {"unique", "MEMBER", "A JSON member of a task's unique key; may be repeated"},
+           {"if-waiting", "HOW",
+            "What a task does to a waiting one with its key: replace (the default), postpone or keep"}},
+          enqueue};
 }
 
 }  // namespace sluice::cli

@@ -31,20 +31,17 @@ Exit replay(Invocation& invocation) {
 
 }  // namespace
 
-Command files_list_command() {
-  return {"files list",
-          {"JOB"},
-          "List the files that a job has set aside, is holding or has not finished",
-          {{"all", "", "And those that it has loaded and kept"}},
-          list_files};
-}
-
-Command files_replay_command() {
-  return {"files replay",
-          {"JOB", "[FILE]"},
-          "Have the next run take files again that were set aside",
-          with_decider_options({{"force", "", "Even a snapshot that is older than the one loaded last"}}),
-          replay};
+std::vector<Command> files_commands() {
+  return {{"files list",
+           {"JOB"},
+           "List the files that a job has set aside, is holding or has not finished",
+           {{"all", "", "Also those that it has loaded and kept"}},
+           list_files},
+          {"files replay",
+           {"JOB", "[FILE]"},
+           "Have the next run take files again that were set aside",
+           with_decider_options({{"force", "", "Even a snapshot that is older than the one loaded last"}}),
+           replay}};
 }
 
 }  // namespace sluice::cli

@@ -2,7 +2,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "cli/command.h"
 
@@ -13,20 +12,11 @@ constexpr std::string_view purpose =
 constexpr std::string_view exit_codes =
     "0 done, 1 failed, 2 bad usage or config, 3 held or blocked, 4 partly loaded, 5 drift found.";
 
-/// In the order of the help.
-const std::vector<Command>& commands();
-/// Those of two words that start with `word`.
-std::vector<const Command*> subcommands(const std::string& word);
-const std::vector<Option>& global_options();
-/// The global ones and every command's, each name once.
-std::vector<Option> every_option();
-/// Null if there is none.
-const Command* command_named(const std::string& name);
-
 std::string synopsis(const Command& command);
 std::string option_help(const Option& option);
 std::string usage_line(const Command& command);
 std::string general_help();
+/// For a word such as `queue`, which is no command without a second.
 std::string subcommand_help(const std::string& word);
 std::string command_help(const Command& command);
 

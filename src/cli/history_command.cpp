@@ -4,7 +4,6 @@
 #include "cli/output.h"
 #include "ops/history.h"
 #include "run/held_runs.h"
-#include "store/open.h"
 #include "store/scratch_blobs.h"
 
 namespace sluice::cli {
@@ -47,7 +46,7 @@ std::string describe_history(const History& history) {
 
 Exit show_history(Invocation& invocation) {
   const job::Job& job = invocation.catalog().job(invocation.argument(0));
-  const auto store = store::open_for_reading(invocation.store_url());
+  const auto store = invocation.store_for_reading();
   store::ScratchBlobs scratch(*store);
   const std::vector<History> histories =
       ops::find_history(*store, scratch, job, invocation.text("load"), std::span(invocation.arguments()).subspan(1));

@@ -1,7 +1,6 @@
 #include "cli/hold_decision.h"
 
 #include <algorithm>
-#include <array>
 
 #include "cli/decision.h"
 #include "cli/output.h"
@@ -28,20 +27,12 @@ std::string describe_ruling(Invocation& invocation, const ops::Ruling& ruling) {
   return counts + "\n" + reasons + "\n";
 }
 
-Exit worst_exit(std::span<const run::Result> results) {
-  for (const Exit exit : std::array{Exit::failed, Exit::held, Exit::partial}) {
-    if (std::ranges::any_of(results, [&](const run::Result& result) { return exit_of(result.run) == exit; }))
-      return exit;
-  }
-  return Exit::done;
-}
-
 }  // namespace
 
 std::vector<Option> with_hold_options(std::vector<Option> own) {
   own.push_back({"run", "ID", "Refuse unless this is the run that is held; repeat it for several jobs"});
   own.push_back({"child", "", "Decide on a child alone, and leave the rest of its family held"});
-  own.push_back({"yes", "", "Do not ask first"});
+  own.push_back(yes_option());
   return with_decider_options(std::move(own));
 }
 

@@ -7,13 +7,19 @@
 namespace sluice::cli {
 namespace {
 
+std::string shell_word(std::string text) {
+  if (text.find_first_of(" \t\n'\"\\$`&;|<>()*?[]{}#~!") == std::string::npos) return text;
+  replace_all(text, "'", "'\\''");
+  return "'" + text + "'";
+}
+
 Exit init(Invocation& invocation) {
   const std::string folder = invocation.argument(0).empty() ? invocation.config_folder() : invocation.argument(0);
   const std::string name = invocation.text("template", ops::default_template);
   const ops::Scaffold written = ops::scaffold(folder, name);
   if (invocation.json()) return print(ops::files_json(written.files));
   for (const std::string& file : written.files) print("wrote " + file + "\n");
-  const std::string sluice = folder == "config" ? "sluice" : "sluice --config " + folder;
+  const std::string sluice = folder == default_config_folder ? "sluice" : "sluice --config " + shell_word(folder);
   if (name == ops::default_template) return print(fmt::format("\nTry it: {} run {}\n", sluice, name));
   if (!written.variables.empty()) print(fmt::format("\nSet {}.", join(written.variables)));
   return print(fmt::format("\nRead the comments in these files, then try: {0} check && {0} plan --all\n", sluice));

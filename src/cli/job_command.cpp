@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/decision.h"
 #include "cli/output.h"
+#include "ops/housekeeping_reports.h"
 #include "ops/json_reports.h"
 
 namespace sluice::cli {
@@ -39,34 +40,57 @@ Exit trace(Invocation& invocation) {
                            log::name_of(*level), duration_text(duration)));
 }
 
+std::string describe_warnings(const ops::Forgetting& forgetting) {
+  std::string text;
+  for (const std::string& warning : forgetting.warnings) text += fmt::format("Warning: {}.\n", warning);
+  return text;
+}
+
+Exit forget(Invocation& invocation) {
+  const std::string job = invocation.argument(0);
+  const job::Catalog* catalog = invocation.has("force") ? nullptr : &invocation.catalog();
+  const bool asks = should_ask(invocation);
+  if (asks) {
+    const ops::Forgetting plan = ops::plan_forgetting(invocation.store(), catalog, job);
+    if (!ask(fmt::format("This erases {} of job {}, for good. It touches no destination.\n{}Forget it?",
+                         store::describe_tally(plan.state), job, describe_warnings(plan)))) {
+      fail("nothing was erased.");
+    }
+  }
+  const ops::Forgetting forgotten = ops::forget_job(invocation.store(), catalog, job, decider_of(invocation));
+  if (invocation.json()) return print(ops::forgotten_json(forgotten));
+  return print(fmt::format("Forgot job {}: erased {}. No destination was touched.\n{}", job,
+                           store::describe_tally(forgotten.state), asks ? "" : describe_warnings(forgotten)));
+}
+
 }  // namespace
 
-Command job_pause_command() {
-  return {"job pause", {"JOB"}, "Keep a job's runs from starting", with_decider_options(), [](Invocation& invocation) {
-            return set_paused(invocation, true);
-          }};
-}
-
-Command job_resume_command() {
-  return {"job resume", {"JOB"}, "Let a paused job run again", with_decider_options(), [](Invocation& invocation) {
-            return set_paused(invocation, false);
-          }};
-}
-
-Command job_cancel_command() {
-  return {"job cancel",
-          {"JOB"},
-          "Stop a job's run in progress, and remove its waiting triggers",
-          with_decider_options(),
-          cancel};
-}
-
-Command job_trace_command() {
-  return {"job trace",
-          {"JOB", "LEVEL"},
-          "Set a job's log level across the fleet: trace, debug, info or off",
-          {{"for", "DURATION", "How long it lasts (default 1h)"}},
-          trace};
+std::vector<Command> job_commands() {
+  return {{"job pause",
+           {"JOB"},
+           "Keep a job's runs from starting",
+           with_decider_options(),
+           [](Invocation& invocation) { return set_paused(invocation, true); }},
+          {"job resume",
+           {"JOB"},
+           "Let a paused job run again",
+           with_decider_options(),
+           [](Invocation& invocation) { return set_paused(invocation, false); }},
+          {"job cancel",
+           {"JOB"},
+           "Stop a job's run in progress, and remove its waiting triggers",
+           with_decider_options(),
+           cancel},
+          {"job trace",
+           {"JOB", "LEVEL"},
+           "Set a job's log level across the fleet: trace, debug, info or off",
+           {{"for", "DURATION", "How long it lasts (default 1h)"}},
+           trace},
+          {"job forget",
+           {"JOB"},
+           "Erase all that the store has of a removed job, and touch no destination",
+           with_decider_options({{"force", "", "Even if the config or a live worker still has the job"}, yes_option()}),
+           forget}};
 }
 
 }  // namespace sluice::cli

@@ -31,12 +31,11 @@ std::string log_lines(const std::vector<store::LogEntry>& entries) {
 
 Exit show_log(Invocation& invocation) {
   const std::string job = invocation.text("job", invocation.argument(0));
-  const store::LogFilter filter{
-      .job = job.empty() ? "" : invocation.known_job(job),
-      .run = invocation.number("run", 0),
-      .agent = invocation.text("agent"),
-      .least = invocation.level("level", "trace"),
-      .most = static_cast<size_t>(invocation.number("limit", invocation.has("run") ? INT64_MAX : 200))};
+  const store::LogFilter filter{.job = job.empty() ? "" : invocation.known_job(job),
+                                .run = invocation.number("run", 0),
+                                .agent = invocation.text("agent"),
+                                .least = invocation.level("level", "trace"),
+                                .most = invocation.limit(invocation.has("run") ? INT64_MAX : 200)};
   if (invocation.has("follow")) follow(invocation, filter);
   const std::vector<store::LogEntry> entries = invocation.store().get(store::read_log, filter);
   return print(invocation.json() ? ops::log_json(entries) : log_lines(entries));

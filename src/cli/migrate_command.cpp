@@ -1,12 +1,13 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "store/migrations.h"
+#include "store/open.h"
 
 namespace sluice::cli {
 namespace {
 
 Exit migrate(Invocation& invocation) {
-  const int version = invocation.store().get(store::stored_version);
+  const int version = store::open(invocation.store_url())->get(store::stored_version);
   if (invocation.json()) return print(fmt::format("{{\"version\":{}}}\n", version));
   return print(fmt::format("The store is up to date, at format {}.\n", version));
 }

@@ -62,17 +62,14 @@ Exit send_due(Invocation& invocation) {
 
 }  // namespace
 
-Command notify_test_command() {
-  return {"notify test",
-          {"NAME"},
-          "Send a test message through a notification's channel",
-          {{"param", "NAME=VALUE",
-            "A value for its templates, such as a recipient that comes from a record; may be repeated"}},
-          test_channel};
-}
-
-Command notify_send_command() {
-  return {"notify send", {}, "Where there is no fleet, send the notifications that are due", {}, send_due};
+std::vector<Command> notify_commands() {
+  return {{"notify test",
+           {"NAME"},
+           "Send a test message through a notification's channel",
+           {{"param", "NAME=VALUE",
+             "A value for its templates, such as a recipient that comes from a record; may be repeated"}},
+           test_channel},
+          {"notify send", {}, "Where there is no fleet, send the notifications that are due", {}, send_due}};
 }
 
 }  // namespace sluice::cli

@@ -4,16 +4,15 @@
 #include "cli/output.h"
 #include "cli/run_report.h"
 #include "ops/briefing.h"
-#include "ops/silent_fleet.h"
 #include "run/pipeline.h"
-#include "store/open.h"
 #include "store/scratch_blobs.h"
 
 namespace sluice::cli {
 namespace {
 
 std::vector<job::Job> chosen_jobs(Invocation& invocation) {
-  if (invocation.has("all") != invocation.argument(0).empty()) fail<UsageError>("name one job, or give --all.");
+  if (invocation.has("all") != invocation.argument(0).empty())
+    fail<UsageError>("name one job, as in `sluice plan JOB`, or give --all.");
   invocation.forbid_both("all", "param");
   if (!invocation.has("all")) return {invocation.catalog().job_with(invocation.argument(0), invocation.parameters())};
   std::vector<job::Job> jobs;
@@ -27,16 +26,14 @@ std::vector<job::Job> chosen_jobs(Invocation& invocation) {
 Exit plan(Invocation& invocation) {
   const std::vector<job::Job> jobs = chosen_jobs(invocation);
   const job::Catalog& catalog = invocation.catalog();
-  const auto most = static_cast<size_t>(invocation.number("limit", 0));
-  const auto store = store::open_for_reading(invocation.store_url());
-  ops::warn_of_silence(*store);
+  const auto most = invocation.limit(0);
+  const auto store = invocation.store_for_reading();
   std::vector<std::string> reports;
-  Exit exit = Exit::done;
+  std::vector<run::Result> results;
   for (const job::Job& job : jobs) {
     store::ScratchBlobs scratch(*store);
-    run::Result result = run::plan_job({*store, catalog}, job, scratch);
+    run::Result& result = results.emplace_back(run::plan_job({*store, catalog}, job, scratch));
     result.run.parameters = invocation.parameters();
-    if (exit != Exit::failed && exit_of(result.run) != Exit::done) exit = exit_of(result.run);
     std::vector<store::RunRecord> runs = result.children;
     runs.insert(runs.begin(), result.run);
     std::optional<ops::Briefing> briefing;
@@ -47,6 +44,9 @@ Exit plan(Invocation& invocation) {
     }
     print((&job == jobs.data() ? "" : "\n") + describe_run(result.run, result.children));
     if (briefing) print(describe_points("What stands out", briefing->findings()));
+    // A forgotten key looks like a first load, until the second run doubles the records.
+    if (job.key.empty() && job.kind == job::JobKind::batch && !result.run.loads.empty())
+      print("  The job has no `key`, so each run appends what it reads, with no safeguard.\n");
     if (most == 0) continue;
     if (ops::appends(result.run)) {
       print("  There are no records to show, as appends keep no change set.\n");
@@ -55,7 +55,7 @@ Exit plan(Invocation& invocation) {
     }
   }
   if (invocation.json()) print((invocation.has("all") ? "[" + join(reports, ",") + "]" : reports.front()) + "\n");
-  return exit;
+  return worst_exit(results);
 }
 
 }  // namespace

@@ -2,8 +2,6 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "ops/preview.h"
-#include "ops/silent_fleet.h"
-#include "store/open.h"
 
 namespace sluice::cli {
 namespace {
@@ -36,9 +34,8 @@ std::string describe(const ops::Preview& preview) {
 
 Exit preview(Invocation& invocation) {
   const job::Job job = invocation.catalog().job_with(invocation.argument(0), invocation.parameters());
-  const auto most = static_cast<size_t>(invocation.number("limit", 10));
-  const auto store = store::open_for_reading(invocation.store_url());
-  ops::warn_of_silence(*store);
+  const auto most = invocation.limit(10);
+  const auto store = invocation.store_for_reading();
   const auto previews = ops::preview({*store, invocation.catalog()}, job, invocation.text("step"), most);
   if (invocation.json()) return print(ops::previews_json(previews));
   std::vector<std::string> parts;
@@ -53,7 +50,7 @@ Command preview_command() {
   return {"preview",
           {"JOB"},
           "Show the first records that each load would get, or that a step gives",
-          {{"step", "NAME", "A step's name or number, STEP.OUTPUT, extract, or a further extract"},
+          {{"step", "NAME", "Where to look: a step's name or number, STEP.OUTPUT, extract, or a further extract"},
            {"limit", "N", "How many records to show (default 10)"},
            param_option()},
           preview};

@@ -31,7 +31,7 @@ Exit show_queue(Invocation& invocation) {
   TaskState state = invocation.has("dead") ? TaskState::dead : TaskState::waiting;
   if (invocation.has("running")) state = TaskState::running;
   const ops::TaskList shown = ops::show_tasks(invocation.store(), invocation.catalog_if_any(), invocation.argument(0),
-                                              state, static_cast<size_t>(invocation.number("limit", 20)));
+                                              state, invocation.limit(20));
   if (invocation.json()) return print(ops::tasks_json(shown));
 
   print(fmt::format("Queue {} has {}{}.\n", printable(shown.queue.name),
@@ -83,47 +83,34 @@ Option id_option() { return {"id", "N", "Only this task; may be repeated"}; }
 
 }  // namespace
 
-Command queue_list_command() { return {"queue list", {}, "List the queues, and count their tasks", {}, list_queues}; }
-
-Command queue_show_command() {
-  return {"queue show",
-          {"QUEUE"},
-          "Show a queue's waiting tasks, in the order in which they would be taken",
-          {{"dead", "", "Show the dead ones instead"},
-           {"running", "", "Show the running ones instead"},
-           {"limit", "N", "How many (default 20)"}},
-          show_queue};
-}
-
-Command queue_retry_command() {
-  return {"queue retry", {"QUEUE"}, "Put dead tasks back in their queue", with_decider_options({id_option()}), retry};
-}
-
-Command queue_purge_command() {
-  return {"queue purge",
-          {"QUEUE"},
-          "Delete a queue's dead tasks, or its waiting ones",
-          with_decider_options({{"dead", "", "The dead ones (the default)"},
-                                {"waiting", "", "The waiting ones"},
-                                id_option(),
-                                {"yes", "", "Do not ask first"}}),
-          purge};
-}
-
-Command queue_pause_command() {
-  return {"queue pause",
-          {"QUEUE"},
-          "Keep a queue's tasks from being taken",
-          with_decider_options(),
-          [](Invocation& invocation) { return set_queue_paused(invocation, true); }};
-}
-
-Command queue_resume_command() {
-  return {"queue resume",
-          {"QUEUE"},
-          "Let a paused queue's tasks be taken again",
-          with_decider_options(),
-          [](Invocation& invocation) { return set_queue_paused(invocation, false); }};
+std::vector<Command> queue_commands() {
+  return {{"queue list", {}, "List the queues, and count their tasks", {}, list_queues},
+          {"queue show",
+           {"QUEUE"},
+           "Show a queue's waiting tasks, in the order in which they would be taken",
+           {{"dead", "", "Show the dead ones instead"},
+            {"running", "", "Show the running ones instead"},
+            {"limit", "N", "How many (default 20)"}},
+           show_queue},
+          {"queue retry", {"QUEUE"}, "Put dead tasks back in their queue", with_decider_options({id_option()}), retry},
+          {"queue purge",
+           {"QUEUE"},
+           "Delete a queue's dead tasks, or its waiting ones",
+           with_decider_options({{"dead", "", "The dead ones (the default)"},
+                                 {"waiting", "", "The waiting ones"},
+                                 id_option(),
+                                 yes_option()}),
+           purge},
+          {"queue pause",
+           {"QUEUE"},
+           "Keep a queue's tasks from being taken",
+           with_decider_options(),
+           [](Invocation& invocation) { return set_queue_paused(invocation, true); }},
+          {"queue resume",
+           {"QUEUE"},
+           "Let a paused queue's tasks be taken again",
+           with_decider_options(),
+           [](Invocation& invocation) { return set_queue_paused(invocation, false); }}};
 }
 
 }  // namespace sluice::cli

@@ -1,5 +1,8 @@
 #include "cli/run_report.h"
 
+#include <algorithm>
+#include <array>
+
 #include "base/text.h"
 #include "cli/output.h"
 #include "ops/follow_events.h"
@@ -89,6 +92,14 @@ Exit exit_of(const store::RunRecord& run) {
   if (ops::is_holding(run)) return Exit::held;
   if (run.status == Status::partial) return Exit::partial;
   return run.status == Status::failed ? Exit::failed : Exit::done;
+}
+
+Exit worst_exit(std::span<const run::Result> results) {
+  for (const Exit exit : std::array{Exit::failed, Exit::held, Exit::partial}) {
+    if (std::ranges::any_of(results, [&](const run::Result& result) { return exit_of(result.run) == exit; }))
+      return exit;
+  }
+  return Exit::done;
 }
 
 Exit report_run(const Invocation& invocation, const run::Result& result) {

@@ -17,6 +17,8 @@ std::string describe_trips(const store::RunRecord& run);
 std::string describe_hold(const store::RunRecord& run);
 
 Exit exit_of(const store::RunRecord& run);
+/// A failure comes first, then a hold, then a partial load.
+Exit worst_exit(std::span<const run::Result> results);
 
 /// Prints a result in the form that was asked for, and returns its exit code.
 Exit report_run(const Invocation& invocation, const run::Result& result);

@@ -8,7 +8,7 @@
 namespace sluice::cli {
 namespace {
 
-constexpr int64_t default_runs = 50;
+constexpr size_t default_runs = 50;
 
 std::vector<std::string> run_row(const store::RunRecord& run) {
   const auto count = [&](uint64_t number) { return run.status == store::Status::queued ? "-" : with_commas(number); };
@@ -41,7 +41,7 @@ Exit chart_runs(Invocation& invocation) {
   const std::string by = invocation.text("by", "day");
   const std::optional<ops::Grain> grain = ops::grain_named(by);
   if (!grain) fail<UsageError>("--by takes day, week or month, not {}.", quoted_value(by));
-  const auto most = static_cast<size_t>(invocation.number("limit", default_runs));
+  const auto most = invocation.limit(default_runs);
   const std::string job = invocation.known_job(invocation.argument(0));
 
   const job::Catalog* catalog = invocation.catalog_if_any();
@@ -60,12 +60,12 @@ Exit runs(Invocation& invocation) {
   std::vector<run::Result> results;
   Table table{{"RUN", "JOB", "STATUS", "STARTED", "TOOK", "EXTRACTED", "INSERTED", "UPDATED", "DELETED", "REJECTED",
                "WORKER", ""}};
-  for (const store::RunRecord& run :
-       invocation.store().get(store::list_runs, job, static_cast<size_t>(invocation.number("limit", default_runs)))) {
+  for (const store::RunRecord& run : invocation.store().get(store::list_runs, job, invocation.limit(default_runs))) {
     results.push_back({run});
     table.push_back(run_row(run));
   }
-  return print(invocation.json() ? ops::runs_json(results) : aligned(table));
+  if (invocation.json()) return print(ops::runs_json(results));
+  return print(results.empty() ? "There are no runs.\n" : aligned(table));
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ Exit suggest_safeguard(Invocation& invocation) {
 
 }  // namespace
 
-Command safeguard_suggest_command() {
+Command safeguard_command() {
   return {"safeguard suggest", {"JOB"}, "Propose limits from a job's history, as TOML to paste", {}, suggest_safeguard};
 }
 

@@ -18,7 +18,7 @@ Command schema_command() {
           {},
           "Print the config's JSON Schema, for editors and linters",
           {{"complete", "", "Demand the required keys too, for a config whose files each hold whole agents and jobs"},
-           {"markdown", "", "Print the reference page instead"}},
+           {"markdown", "", "Print the config reference in Markdown instead"}},
           schema};
 }
 

@@ -4,9 +4,9 @@
 #include "cli/command.h"
 #include "cli/fleet_tables.h"
 #include "cli/housekeeping.h"
-#include "cli/monitoring.h"
 #include "cli/output.h"
 #include "cli/run_report.h"
+#include "ops/health.h"
 #include "ops/json_reports.h"
 
 namespace sluice::cli {
@@ -84,6 +84,27 @@ std::string describe_subscribers(std::vector<ops::AgentStatus> agents) {
     return !agent.has_queue || (!agent.light.is_red() && !is_held_up);
   });
   return agents.empty() ? "" : "\n" + describe_agents(agents);
+}
+
+/// A hold waits for a decision, and must not hide what is broken.
+Exit exit_for_concerns(const std::vector<ops::Concern>& concerns) {
+  const auto count = [&](const char* code) { return std::ranges::count(concerns, code, &ops::Concern::code); };
+  if (std::ssize(concerns) > count("held") + count("partial")) return Exit::failed;
+  if (count("held") > 0) return Exit::held;
+  return concerns.empty() ? Exit::done : Exit::partial;
+}
+
+Exit check_status(Invocation& invocation) {
+  const job::Catalog& catalog = invocation.catalog();
+  const std::vector<ops::Concern> concerns = ops::find_concerns(invocation.store(), catalog);
+  if (invocation.json()) {
+    print(ops::concerns_json(concerns));
+  } else {
+    if (concerns.empty()) print("ok\n");
+    for (const auto& [code, subject, message] : concerns)
+      print(printable(fmt::format("{}{}: {}", code, subject.empty() ? "" : " " + subject, message)) + "\n");
+  }
+  return exit_for_concerns(concerns);
 }
 
 Exit show_status(Invocation& invocation) {

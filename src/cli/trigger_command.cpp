@@ -79,7 +79,7 @@ Command trigger_command() {
           "Queue a run for a worker",
           {{"wait", "", "Wait for its last attempt, and exit as that run did"},
            {"timeout", "DURATION", "Stop waiting after this long, and exit 1; the run goes on"},
-           {"slot", "TEXT", "Names the occasion; the same slot twice is one run"},
+           {"slot", "TEXT", "A name for the occasion, such as today's date; the same slot twice is one run"},
            param_option()},
           trigger};
 }

@@ -12,7 +12,7 @@ namespace sluice::cli {
 namespace {
 
 void show_undo(Invocation& invocation, const run::Undo& undo, const store::Blobs& scratch) {
-  const auto most = static_cast<size_t>(invocation.number("limit", table_changes));
+  const auto most = invocation.limit(table_changes);
   const run::Result& preview = undo.preview();
   print(fmt::format("{}: these changes take back run {}.\n", preview.run.job, undo.run()));
   print_change_table(ops::Review(scratch, preview.run, &invocation.catalog().job(preview.run.job), ""), most);
@@ -67,7 +67,7 @@ Command undo_command() {
                                 {"child", "", "Undo a child without its parent"},
                                 {"dry-run", "", "Only show the changes"},
                                 {"limit", "N", "Show this many inserts, updates and deletes of each load"},
-                                {"yes", "", "Do not ask first"}}),
+                                yes_option()}),
           undo_last_load};
 }
 

@@ -33,7 +33,7 @@ void require_template(const std::string& name) {
   if (std::ranges::count(template_files, name, &TemplateFile::template_name) > 0) return;
   std::string choices;
   for (const TemplateSummary& known : list_templates())
-    choices += fmt::format("\n  {:<16}{}", known.name, known.summary);
+    choices += fmt::format("\n  {:<17} {}", known.name, known.summary);
   fail<UsageError>("there is no template {}. These are:{}", quoted_value(name), choices);
 }
 
@@ -41,7 +41,7 @@ void refuse_existing_config(const std::string& folder) {
   if (!fs::is_directory(folder)) return;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (entry.path().extension() == ".toml")
-      fail<UsageError>("{} has a config already. Name an empty folder with --config.", folder);
+      fail<UsageError>("{} has a config already. To start another, name a new folder: `sluice init DIR`.", folder);
   }
 }
 

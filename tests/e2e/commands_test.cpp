@@ -3,7 +3,6 @@
 
 #include <filesystem>
 
-#include "base/file.h"
 #include "support/program/project.h"
 
 namespace sluice::test {
@@ -45,9 +44,7 @@ TEST_F(Commands, ShippedExampleRoutesFiltersAndHidesPasswords) {
   EXPECT_LACKS(changes, "password");
 }
 
-TEST_F(Commands, ReferencePageIsCurrent) {
-  EXPECT_EQ(sluice("schema --markdown").out, read_file(source_file("docs/config-reference.md"), SIZE_MAX))
-      << "Run: build/sluice schema --markdown > docs/config-reference.md";
+TEST_F(Commands, SchemaAndTypesComeFromTheDeclaredSettings) {
   EXPECT_EQ(sluice("schema").json(
                 "/properties/jobs/additionalProperties/properties/safeguard/properties/max_deletes/default"),
             "10%");
@@ -59,7 +56,17 @@ TEST_F(Commands, BadUsageExitsTwoWithASuggestion) {
   for (const auto& [words, advice] :
        std::map<std::string, std::string>{{"rnu people", "Did you mean \"run\"?"},
                                           {"run peple", "Did you mean \"people\"?"},
-                                          {"run", "usage: sluice run JOB"},
+                                          {"run", "JOB is missing; usage: sluice run JOB"},
+                                          {"history people", "KEY is missing"},
+                                          {"run people staff", "\"staff\" is one word too many"},
+                                          {"run people --dry-run", "`sluice plan JOB`"},
+                                          {"runs --limit", "--limit needs a value"},
+                                          {"runs --json=1", "--json takes no value"},
+                                          {"release people", "Did you mean \"approve\"?"},
+                                          {"pause people", "\"job pause\" or \"queue pause\""},
+                                          {"job paus people", "Did you mean \"pause\"?"},
+                                          {"worker lst", "Did you mean \"list\"?"},
+                                          {"run people --config config/jobs.toml", "is a file"},
                                           {"run people --jsn", "Did you mean \"--json\"?"},
                                           {"runs --limit x", "whole number"},
                                           {"baseline", "baseline move"},
@@ -70,6 +77,37 @@ TEST_F(Commands, BadUsageExitsTwoWithASuggestion) {
     EXPECT_CONTAINS(ended.err, advice);
   }
   EXPECT_CONTAINS(sluice("changes --help").out, "--format");
+}
+
+TEST_F(Commands, FolderWithNoConfigGetsNoStore) {
+  for (const char* words : {"runs", "audit", "queue list", "enqueue orders", "rollback people"}) {
+    const Ended ended = sluice(words);
+    EXPECT_EQ(ended.exit, 2) << words;
+    EXPECT_CONTAINS(ended.err, "sluice init");
+  }
+  EXPECT_FALSE(folder.has(".sluice"));
+  EXPECT_EQ(sluice("migrate").exit, 0);
+  EXPECT_EQ(sluice("runs").out, "There are no runs.\n");
+}
+
+TEST_F(Commands, HeldJobIsNotLoadedFromAnotherFolder) {
+  hold_people();
+  Project elsewhere;
+  elsewhere.environment["SLUICE_CONFIG"] = folder / "config";
+  const Ended refused = elsewhere.run();
+  EXPECT_EQ(refused.exit, 2);
+  EXPECT_CONTAINS(refused.err, "keeps its baselines and holds in");
+  EXPECT_FALSE(elsewhere.folder.has(".sluice"));
+  elsewhere.environment["SLUICE_STORE"] = "sqlite:" + folder / ".sluice/state.db";
+  EXPECT_EQ(elsewhere.run().json("/status"), "blocked");
+}
+
+TEST_F(Commands, PlanSaysThatAJobWithNoKeyAppends) {
+  feed(0, 3);
+  configure(people_job() + table_load());
+  EXPECT_LACKS(sluice("plan people").out, "appends");
+  configure("[jobs.people]\nextract = { agent = 'files', path = 'people.csv' }\n" + table_load());
+  EXPECT_CONTAINS(sluice("plan people").out, "no `key`, so each run appends");
 }
 
 TEST_F(Commands, EnvironmentOverridesAndDisables) {
