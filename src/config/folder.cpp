@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -67,15 +68,34 @@ Node convert(const toml::node& source, const std::string& file, int depth) {
   return node;
 }
 
-/// The parser's words, with advice on the two slips that people make most.
+/// The parser's words, with advice on the slips that people make most.
 std::string explain(const toml::parse_error& error) {
-  std::string text(error.description());
-  const auto has = [&](std::string_view words) { return text.find(words) != std::string::npos; };
-  if (has("could not determine value type") || has("expected 'true'") || has("expected 'false'") || has("saw '%'")) {
-    text += ". Text needs straight quotes, as in \"10%\".";
+  constexpr std::string_view quotes = "Text needs straight quotes, as in \"10%\", and true and false need lower case.";
+  constexpr std::string_view backslashes = "Put text with backslashes in 'single quotes'.";
+  constexpr std::string_view one_line =
+      "A table in { } must stand on one line. Give a longer one a [header] of its own.";
+  constexpr auto advice = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"could not determine value type", quotes},
+      {"expected 'true'", quotes},
+      {"expected 'false'", quotes},
+      {"expected 'inf'", quotes},
+      {"expected 'nan'", quotes},
+      {"expected digit", quotes},
+      {"expected a comment or whitespace", quotes},
+      {"unescaped control characters", "The closing quote may be missing."},
+      {"escape sequence", backslashes},
+      {"unicode scalar", backslashes},
+      {R"(closing '}', saw '\n')", one_line},
+      {R"(closing '}', saw '\r')", one_line},
+      {"utf-8", "Save the file as UTF-8."},
+      {"cannot redefine existing table",
+       "A header may stand only once in a file; that of a step or a load is written [[…]]."},
+  });
+  const std::string_view text = error.description();
+  for (const auto& [sign, words] : advice) {
+    if (text.find(sign) != std::string_view::npos) return fmt::format("{}. {}", text, words);
   }
-  if (has("escape sequence")) text += ". Put text with backslashes in 'single quotes'.";
-  return text;
+  return std::string(text);
 }
 
 /// Tables merge key by key. Anything else that two sides define goes to `clash`. All are taken at once, so that a
@@ -129,6 +149,32 @@ std::set<fs::path> list_files(const fs::path& folder) {
   return files;
 }
 
+bool has_toml_file(const fs::path& folder) {
+  std::error_code code;
+  for (fs::directory_iterator entry(folder, code); entry != fs::directory_iterator(); entry.increment(code)) {
+    if (entry->path().extension() == ".toml") return true;
+  }
+  return false;
+}
+
+std::string why_no_config(const fs::path& folder) {
+  const std::string name = quoted_value(folder.string());
+  std::error_code ignored;
+  if (fs::is_directory(folder, ignored))
+    return fmt::format("there are no *.toml files in {}. Name another folder with --config, or run `sluice init`.",
+                       name);
+  if (fs::exists(folder, ignored))
+    return fmt::format("{} is a file. --config names the folder that holds the *.toml files.", name);
+  for (fs::path above = fs::current_path(ignored); above.has_relative_path();) {
+    above = above.parent_path();
+    if (has_toml_file(above / folder))
+      return fmt::format("there is no folder {} here. Run sluice in {}, which has one.", name,
+                         printable(above.string()));
+  }
+  return fmt::format("there is no folder {}. Name the config folder with --config, or make one with `sluice init`.",
+                     name);
+}
+
 Node parse_file(const fs::path& path, Problems& problems) {
   Node root;
   problems.attempt({path}, [&] { root = parse(read_file(path, limits::config_file_bytes), path, problems); });
@@ -162,11 +208,7 @@ Node parse(std::string_view toml, const std::string& file, Problems& problems) {
 
 Node read_folder(Context& context, const std::string& environment) {
   const std::set<fs::path> files = list_files(context.folder);
-  if (files.empty()) {
-    fail<UsageError>(
-        "there are no *.toml files in {}. Name the config folder with --config, or make one with `sluice init`.",
-        quoted_value(context.folder));
-  }
+  if (files.empty()) throw UsageError(why_no_config(context.folder));
   Node root{.location = {context.folder}};
   std::vector<Node> documents;
   documents.reserve(files.size());

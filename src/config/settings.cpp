@@ -8,7 +8,7 @@ void expect(const Node& node, Node::Kind kind) {
   if (node.kind == kind) return;
   std::string_view advice;
   if (kind == Node::Kind::array)
-    advice = node.kind == Node::Kind::table ? " Write its header as [[…]]." : " Put it in [ ].";
+    advice = node.kind == Node::Kind::table ? " Write its header as [[…]], or put its { } in [ ]." : " Put it in [ ].";
   if (kind == Node::Kind::table && node.kind == Node::Kind::array) advice = " Write its header as […], not [[…]].";
   if (kind == Node::Kind::string && node.children.empty()) advice = " Put it in quotes.";
   if (node.kind == Node::Kind::string && (kind == Node::Kind::integer || kind == Node::Kind::boolean)) {

@@ -63,6 +63,20 @@ TEST_F(ConfigFolder, NamesWhatIsWrongWithAFile) {
   }
   folder.write("c.toml", R"(z = "C:\data")");
   EXPECT_FAILS(read(), "single quotes");
+  for (const auto& [toml, advice] :
+       std::vector<std::pair<std::string, std::string>>{{R"(z = "C:\Users")", "single quotes"},
+                                                        {"z = nightly", "straight quotes"},
+                                                        {"z = 15m", "straight quotes"},
+                                                        {"z = 0 2 * * *", "straight quotes"},
+                                                        {"z = \"a\ny = 1", "closing quote"},
+                                                        {"z = { a = 1,\n b = 2 }", "on one line"},
+                                                        {"z = { a = 1,\r\n b = 2 }", "on one line"},
+                                                        {"z = { a = 1\n}", "on one line"},
+                                                        {"z = 'Zo\xEB'\n", "Save the file"},
+                                                        {"[z]\n[z]", "only once"}}) {
+    folder.write("c.toml", toml);
+    EXPECT_FAILS(read(), advice) << toml;
+  }
   EXPECT_FAILS(read(), "b.toml:1: the file is UTF-16");
 }
 
