@@ -8,14 +8,13 @@ from pathlib import Path
 
 import postgres
 from jobs import Sluice
-from report import Row, Setup, against, describe
+from report import Row, Setup, against, within
 from results import expect, expect_report, read_csv, summarise_records
 from roster import COLUMNS, Feed
 from timing import Contender, Timing, empty_folder, execute, race, race_rounds, time_process
 
 COPY_IN = "\\copy students FROM 'feed.csv' (FORMAT csv, HEADER, NULL '\\N')"
 COPY_OUT = "\\copy students TO 'table.csv' (FORMAT csv, HEADER)"
-MOST_TIMES_COPY = 1.25
 
 EXTRACT = """
 [agents.files]
@@ -109,15 +108,7 @@ def load(setup: Setup, feed: Feed) -> list[Timing]:
 
 def first(setup: Setup) -> Iterator[Row]:
     peer, sluice = load(setup, Feed.DAY1)
-    ratio = sluice.seconds / peer.seconds
-    yield Row(
-        "First load into a PostgreSQL table",
-        describe(sluice),
-        f"\\copy (client's memory): {describe(peer)}",
-        f"{ratio:.2f}× the time",
-        f"at most {MOST_TIMES_COPY}×",
-        ratio <= MOST_TIMES_COPY,
-    )
+    yield within("First load into a PostgreSQL table", sluice, "\\copy (client's memory)", peer, 1.25)
 
 
 def nightly(setup: Setup) -> Iterator[Row]:

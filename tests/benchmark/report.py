@@ -47,3 +47,10 @@ def against(work: str, sluice: Timing, name: str, peer: Timing, times: float | N
     target = (f"{times:g}×" if times else "") + (f", under {megabytes} MB" if megabytes else "")
     met = None if times is None else ratio >= times and (not megabytes or sluice.megabytes < megabytes)
     return Row(work, describe(sluice), f"{name}: {describe(peer)}", f"{ratio:.2f}×", target, met)
+
+
+def within(work: str, sluice: Timing, name: str, peer: Timing, times: float) -> Row:
+    """A row whose target is to take at most `times` as long as the peer."""
+    ratio = sluice.seconds / peer.seconds
+    beside = f"{name}: {describe(peer)}"
+    return Row(work, describe(sluice), beside, f"{ratio:.2f}× the time", f"at most {times:g}×", ratio <= times)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from jobs import JOB, FileSync
-from report import Row, Setup, against
+from report import Row, Setup, within
 from results import expect
 from roster import Feed
 from timing import Contender, execute, race, wait_until
@@ -109,4 +109,4 @@ def fetch(setup: Setup) -> Iterator[Row]:
             get = SftpGet(setup.work / "peer", setup.roster, feed, server)
             sync = SftpSync(setup.work / "sluice", setup.roster, feed, setup.sluice, server=server)
             peer, sluice = race([get, sync], setup.repeats)
-            yield against(work, sluice, "sftp get alone", peer, 1 / 1.25)
+            yield within(work, sluice, "sftp get alone", peer, 1.25)
