@@ -17,27 +17,33 @@ class FaultyConnection final : public sql::Connection {
   [[nodiscard]] sql::Dialect dialect() const override { return inner_->dialect(); }
   uint64_t execute(std::string_view statement, sql::Params params) override {
     uint64_t rows = 0;
-    faults_.perform([&] { rows = inner_->execute(statement, params); });
+    faults_.perform([&] { rows = inner_->execute(statement, params); }, !in_transaction_);
     return rows;
   }
   std::unique_ptr<sql::Rows> query(std::string_view statement, sql::Params params) override {
     std::unique_ptr<sql::Rows> rows;
-    faults_.perform([&] { rows = inner_->query(statement, params); });
+    faults_.perform([&] { rows = inner_->query(statement, params); }, false);
     return rows;
   }
   int64_t last_insert_id() override { return inner_->last_insert_id(); }
   void begin() override {
-    faults_.perform([&] { inner_->begin(); });
+    faults_.perform([&] { inner_->begin(); }, false);
+    in_transaction_ = true;
   }
   void commit() override {
+    in_transaction_ = false;
     faults_.perform([&] { inner_->commit(); });
   }
-  void rollback() override { inner_->rollback(); }
+  void rollback() override {
+    in_transaction_ = false;
+    inner_->rollback();
+  }
   [[nodiscard]] size_t statement_limit() const override { return inner_->statement_limit(); }
 
  private:
   std::unique_ptr<sql::Connection> inner_;
   Faults& faults_;
+  bool in_transaction_ = false;
 };
 
 class FaultySink final : public Sink {
@@ -164,32 +170,34 @@ void Faults::arm(const Plan& plan) {
   count_ = 0;
 }
 
-void Faults::perform(const std::function<void()>& operation) {
-  const int number = ++count_;
-  const bool strikes = plan_.operation != 0 && (number == plan_.operation || (plan_.crash && number > plan_.operation));
-  if (!strikes || (plan_.after && number == plan_.operation)) operation();
+void Faults::perform(const std::function<void()>& operation, bool is_lasting) {
+  const bool is_chosen = (is_lasting || !plan_.only_lasting) && ++count_ == plan_.operation;
+  const bool strikes = is_chosen || (plan_.crash && has_struck());
+  if (!strikes || (is_chosen && plan_.after)) operation();
   if (strikes) throw sql::SqlError(sql::SqlError::Cause::disconnected, "injected fault");
 }
 
 namespace {
 
-void for_every_operation(bool after, bool crash, const FaultyAttempt& attempt) {
-  int operation = 1;
-  for (; !::testing::Test::HasFailure(); ++operation) {
-    SCOPED_TRACE(fmt::format("operation {}, after {}, crash {}", operation, after, crash));
-    if (!attempt({operation, after, crash})) break;
+void for_every_operation(Faults::Plan plan, const FaultyAttempt& attempt) {
+  for (plan.operation = 1; !::testing::Test::HasFailure(); ++plan.operation) {
+    SCOPED_TRACE(fmt::format("operation {}, after {}, crash {}", plan.operation, plan.after, plan.crash));
+    if (!attempt(plan)) break;
   }
-  EXPECT_GT(operation, 30);
+  EXPECT_GT(plan.operation, plan.only_lasting ? 3 : 30);
 }
 
 }  // namespace
 
-// A crash before one operation is a crash after the one before it.
-void for_every_crash(const FaultyAttempt& attempt) { for_every_operation(true, true, attempt); }
+// A crash anywhere else leaves what one of these does.
+void for_every_crash(const FaultyAttempt& attempt) {
+  for_every_operation({.crash = true, .only_lasting = true}, attempt);
+  for_every_operation({.after = true, .crash = true, .only_lasting = true}, attempt);
+}
 
 void for_every_fault(const FaultyAttempt& attempt) {
-  for_every_operation(false, false, attempt);
-  for_every_operation(true, false, attempt);
+  for_every_operation({}, attempt);
+  for_every_operation({.after = true, .only_lasting = true}, attempt);
   for_every_crash(attempt);
 }
 

@@ -26,11 +26,13 @@ class Faults {
     bool after = false;
     /// Every later operation fails too, as if the process had died.
     bool crash = false;
+    /// Reads are not counted, nor statements that a rollback would take back.
+    bool only_lasting = false;
   };
 
   void arm(const Plan& plan);
   [[nodiscard]] bool has_struck() const { return plan_.operation != 0 && count_ >= plan_.operation; }
-  void perform(const std::function<void()>& operation);
+  void perform(const std::function<void()>& operation, bool is_lasting = true);
 
  private:
   Plan plan_;
