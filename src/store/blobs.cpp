@@ -153,7 +153,14 @@ void release_blob(const Fenced& transaction, const std::string& holder, BlobId b
   sql::Connection& connection = transaction.connection();
   connection.execute("DELETE FROM sluice_blob_holders WHERE holder = ? AND blob_id = ?", {holder, blob});
   if (connection.query("SELECT 1 FROM sluice_blob_holders WHERE blob_id = ? LIMIT 1", {blob})->next()) return;
-  connection.execute("DELETE FROM sluice_blobs WHERE id = ?", {blob});
+  if (connection.dialect() == sql::Dialect::sqlite) {
+    connection.execute("DELETE FROM sluice_blobs WHERE id = ?", {blob});
+    return;
+  }
+  // One statement for a large blob could take so long that the connection counts as lost.
+  constexpr uint64_t most_pieces = 128;
+  while (connection.execute("DELETE FROM sluice_blobs WHERE id = ? LIMIT ?", {blob, most_pieces}) == most_pieces) {
+  }
 }
 
 void hold_blobs(const Fenced& transaction, const std::string& holder, std::span<const BlobId> blobs) {

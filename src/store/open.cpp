@@ -59,9 +59,14 @@ Connect connector(const std::string& url, std::chrono::seconds reply_wait) {
   return connect;
 }
 
+void migrate(const std::string& url) {
+  Database unhurried(connector(url, std::chrono::hours(1)));
+  migrate(unhurried);
+}
+
 std::unique_ptr<Database> open(const std::string& url) {
   auto database = std::make_unique<Database>(connector(url));
-  migrate(*database);
+  if (database->get(stored_version) < latest_version()) migrate(url);
   return database;
 }
 

@@ -11,7 +11,10 @@ constexpr std::string_view default_url = "sqlite:.sluice/state.db";
 
 /// Connects to `sqlite:PATH` or `mysql://…`. A SQLite file and its folder are made if they are missing. A MySQL
 /// connection counts as lost when a reply takes longer than `reply_wait`.
-Connect connector(const std::string& url, std::chrono::seconds reply_wait = 8 * lease_time);
+Connect connector(const std::string& url, std::chrono::seconds reply_wait = 2 * lease_time);
+
+/// Brings a store's tables up to date, over a connection that waits for slow statements.
+void migrate(const std::string& url);
 
 /// Opens a store and brings its tables up to date.
 std::unique_ptr<Database> open(const std::string& url);

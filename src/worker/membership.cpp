@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/log.h"
-#include "store/migrations.h"
 #include "store/open.h"
 
 namespace sluice::worker {
@@ -28,9 +27,7 @@ void Membership::join(const job::Catalog& catalog, const store::WorkerReport& re
     definitions.push_back(
         {job->name, job->definition, job->pool, job->enabled && job->schedule ? job->schedule->text() : ""});
   }
-  // A migration's statements may take longer than a service waits.
-  store::Database unhurried(store::connector(options_.store_url));
-  store::migrate(unhurried);
+  store::migrate(options_.store_url);
   store_.transact([&](sql::Connection& transaction) { store::register_worker(transaction, record, definitions); });
   registered_ = catalog.hash;
 }

@@ -37,6 +37,13 @@ TEST_P(Blob, BlobsComeBackExactWhateverTheirSize) {
   EXPECT_TRUE(read(7, 5) == parts);
 }
 
+TEST_P(Blob, LongBlobGoesWholeWithItsLastHolder) {
+  write(7, std::vector<std::string>(300, "part"));
+  Lease lease(database(), "writer");
+  lease.write([&](const Fenced& transaction) { StoredBlobs(lease).drop_drafts(transaction); });
+  EXPECT_EQ(store.number("SELECT COUNT(*) FROM sluice_blobs"), 0);
+}
+
 TEST_P(Blob, DamageIsAnErrorAndNeverAShorterBlob) {
   const std::vector<std::pair<std::string, std::string>> damages{
       {"DELETE FROM sluice_blobs", "part 0 is missing"},
