@@ -1,8 +1,11 @@
 #include "run/fit_limits.h"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 
 #include "base/text.h"
+#include "job/infer_columns.h"
 #include "job/wiring.h"
 #include "safeguard/fit.h"
 
@@ -13,18 +16,59 @@ safeguard::Fitted fit_load(const Staging& staging, const StagedLoad& staged) {
   return safeguard::fit(staged.load->limits, staged.changes.layout.schema, safeguard_context(staging));
 }
 
-void note_passed_over(Journal& journal, const StagedLoad& staged, const safeguard::Misfit& misfit) {
-  const std::string hint = suggest(misfit.unknown_column, staged.changes.layout.schema.names());
-  const std::string note =
-      fmt::format("{} has no column {}, so the safeguard's `{}` of {} does not apply to it.{}", staged.load->label(),
-                  quoted_value(misfit.unknown_column), misfit.key, misfit.location.text(), hint);
-  if (misfit.key == "protect") {
-    journal.warn(note + " If that is as meant, give the load `safeguard.protect = \"\"`.", staged.load->agent);
-  } else if (!hint.empty()) {
-    journal.warn(note, staged.load->agent);
-  } else {
-    journal.info(note, staged.load->agent);
+enum class Sighting { none, possible, certain };
+
+/// Whether a load into the agent that is not `staged` has the column, as far as the config and the last runs tell.
+Sighting find_elsewhere(const Staging& staging, std::span<const StagedLoad> staged, const std::string& agent,
+                        const std::string& column) {
+  std::map<std::string, std::vector<std::string>> source_columns;
+  for (store::JobState& state : staging.environment.store.get(store::list_jobs))
+    source_columns[state.name] = std::move(state.extract.columns);
+  Sighting best = Sighting::none;
+  for (const job::Job& job : std::views::values(staging.environment.catalog.jobs)) {
+    for (const job::Load& load : job.loads) {
+      const auto is_this = [&](const StagedLoad& one) {
+        return job.name == staging.job.name && one.load->name == load.name;
+      };
+      if (load.agent != agent || load.key.empty() || std::ranges::any_of(staged, is_this)) continue;
+      if (names_column(load.columns, column) || names_column(load.key, column)) return Sighting::certain;
+      if (!names_column(load.columns, "*")) continue;
+      if (names_column(source_columns[job.name], column) ||
+          job::inferred_outputs(job)[load.input.node][load.input.output].schema.find(column)) {
+        return Sighting::certain;
+      }
+      if (job.enabled && source_columns[job.name].empty()) best = Sighting::possible;
+    }
   }
+  return best;
+}
+
+/// Throws unless the setting is meant for other records than this load's.
+void pass_over(const Staging& staging, std::span<const StagedLoad> all, const StagedLoad& staged,
+               const safeguard::Misfit& misfit) {
+  const job::Load& load = *staged.load;
+  const std::string& column = misfit.unknown_column;
+  const std::string setting = fmt::format("the safeguard's `{}` of {}", misfit.key, misfit.location.text());
+  if (misfit.key == "protect" && names_column(staging.run.extract.columns, column)) {
+    fail(
+        "{} leaves out the column {}, so {} could not protect its records. Load the column, or give this load "
+        "`safeguard.protect = \"\"`.",
+        load.label(), quoted_value(column), setting);
+  }
+  const auto has_column = [&](const StagedLoad& other) {
+    return other.load->agent == load.agent && other.changes.layout.schema.find(column).has_value();
+  };
+  const bool is_proved = !safeguard::has_setting(staging.environment.catalog.agent(load.agent).limits, misfit) ||
+                         std::ranges::any_of(all, has_column);
+  const Sighting sighting = is_proved ? Sighting::certain : find_elsewhere(staging, all, load.agent, column);
+  const std::string hint = suggest(column, staged.changes.layout.schema.names());
+  if (sighting == Sighting::none)
+    fail("{} names the column {}, which no load into agent \"{}\" has.{}", setting, quoted_value(column), load.agent,
+         hint);
+  const std::string note =
+      fmt::format("{} has no column {}, so {} does not apply to it.", load.label(), quoted_value(column), setting);
+  if (sighting == Sighting::possible && !hint.empty()) return staging.journal.warn(note + hint, load.agent);
+  staging.journal.info(note, load.agent);
 }
 
 }  // namespace
@@ -43,7 +87,7 @@ void check_limits_fit(const Staging& staging, std::span<const StagedLoad> staged
     fail("{}: {}", faults.front().location.text(), faults.front().message);
 
   for (size_t i = 0; i < staged.size(); ++i) {
-    for (const safeguard::Misfit& misfit : subjects[i].misfits) note_passed_over(staging.journal, staged[i], misfit);
+    for (const safeguard::Misfit& misfit : subjects[i].misfits) pass_over(staging, staged, staged[i], misfit);
   }
 }
 

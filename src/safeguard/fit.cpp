@@ -43,13 +43,7 @@ bool is_same_setting(const Misfit& misfit, const std::string& key, const config:
 }
 
 bool suits(const Misfit& misfit, const Subject& load) {
-  bool has_setting = false;
-  Limits limits = *load.limits;
-  filter_clauses(limits, [&](const std::string& key, const auto& clause, const auto&) {
-    has_setting |= is_same_setting(misfit, key, clause.location);
-    return true;
-  });
-  return has_setting && std::ranges::none_of(load.misfits, [&](const Misfit& own) {
+  return has_setting(*load.limits, misfit) && std::ranges::none_of(load.misfits, [&](const Misfit& own) {
            return is_same_setting(misfit, own.key, own.location);
          });
 }
@@ -81,6 +75,15 @@ Fitted fit(const Limits& limits, const Schema& schema, const expr::Context& cont
     }
   });
   return fitted;
+}
+
+bool has_setting(Limits limits, const Misfit& misfit) {
+  bool found = false;
+  filter_clauses(limits, [&](const std::string& key, const auto& clause, const auto&) {
+    found |= is_same_setting(misfit, key, clause.location);
+    return true;
+  });
+  return found;
 }
 
 std::vector<Misfit> faults_among(std::span<const Subject> loads) {

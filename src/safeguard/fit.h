@@ -33,6 +33,9 @@ bool names_columns(const Limits& limits);
 
 Fitted fit(const Limits& limits, const Schema& schema, const expr::Context& context);
 
+/// Whether the setting at fault is one of these, be it inherited.
+bool has_setting(Limits limits, const Misfit& misfit);
+
 /// One load of a job.
 struct Subject {
   std::string label;

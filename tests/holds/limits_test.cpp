@@ -231,13 +231,35 @@ TEST_F(MoreLimits, ColumnThatOnlyTheDataLacksFailsTheRunBeforeAnyLoad) {
 TEST_F(MoreLimits, SharedSettingsApplyToTheLoadsThatHaveTheirColumns) {
   start("columns.email = 0",
         "[[jobs.people.loads]]\nagent = 'files'\npath = 'ids.csv'\nwrite = 'full'\ncolumns = ['id']\n"
-        "[agents.files.safeguard]\nprotect = \"status = 'admin'\"\n"
+
         "[jobs.rooms]\nparent = 'people'\nkey = ['id']\nextract = { agent = 'files', path = 'people.csv' }\n"
         "loads = [{ agent = 'db', table = 'rooms', create = true, columns = ['id'] }]");
   set(0, 1, &Pupil::email, "");
-  const Ended held = sync();
-  EXPECT_EQ(held.json("/trips/0/limit"), "columns.email");
-  EXPECT_CONTAINS(held.err, "so the safeguard's `protect` of config/jobs.toml:17 does not apply");
+  EXPECT_EQ(sync().json("/trips/0/limit"), "columns.email");
+  EXPECT_CONTAINS(sluice("log rooms").out, "`columns.email` of config/jobs.toml:6 does not apply");
+}
+
+TEST_F(MoreLimits, AgentsSettingMustSuitSomeLoadIntoIt) {
+  const std::string rooms =
+      "[jobs.rooms]\nkey = ['id']\nextract = { agent = 'files', path = 'rooms.csv' }\n"
+      "loads = [{ agent = 'db', table = 'rooms', create = true }]\n[agents.db.safeguard]\n";
+  write("rooms.csv", "id,seats\n1,30\n");
+  guard("", rooms + "group_by = 'school'");
+  EXPECT_EQ(run("rooms").exit, 0);
+  EXPECT_EQ(sync().exit, 0);
+  const Ended passed_over = run("rooms");
+  EXPECT_EQ(passed_over.exit, 0);
+  EXPECT_EQ(passed_over.err, "");
+
+  guard("", rooms + "group_by = 'shcool'");
+  drop(0, 20);
+  EXPECT_CONTAINS(sync().json("/error"), "which no load into agent \"db\" has. Did you mean \"school\"?");
+  EXPECT_EQ(db("SELECT COUNT(*) FROM people"), Table{{"1000"}});
+}
+
+TEST_F(MoreLimits, AgentsProtectIsNotLostByLeavingItsColumnOut) {
+  guard("", "columns = ['id', 'email']\n[agents.db.safeguard]\nprotect = \"status = 'admin'\"");
+  EXPECT_CONTAINS(sync().json("/error"), "leaves out the column \"status\"");
 }
 
 TEST_F(MoreLimits, PrefixOnEveryKeyIsHeldAsALikelyChangeOfKeys) {
