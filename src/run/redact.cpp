@@ -7,6 +7,7 @@
 #include "base/ascii.h"
 #include "base/secret.h"
 #include "base/text.h"
+#include "sql/scan.h"
 
 namespace sluice::run {
 namespace {
@@ -76,7 +77,10 @@ std::string redact(const std::string& message, std::span<const std::string> sens
   for (const std::string& name : sensitive) {
     if (!layout.schema.find(name)) layout.schema.add({.name = name, .sensitive = true});
   }
-  return redact(message, layout, {}, 0, 0);
+  // A function's own words need not have quotes around a value.
+  const size_t raised = sensitive.empty() ? std::string::npos : message.find(sql::raised_opening);
+  if (raised == std::string::npos) return redact(message, layout, {}, 0, 0);
+  return redact(message.substr(0, raised + sql::raised_opening.size()), layout, {}, 0, 0).append(hidden_text);
 }
 
 }  // namespace sluice::run

@@ -21,11 +21,17 @@ using Cause = SqlError::Cause;
 
 bool is_among(int code, std::initializer_list<int> codes) { return std::ranges::find(codes, code) != codes.end(); }
 
+/// A SIGNAL may pick any state and number. This knows it by one that no server uses.
+bool is_signal(int code, std::string_view state) {
+  constexpr int past_server_errors = 20000;
+  return code == 1644 || code >= past_server_errors || state.starts_with("45") ||
+         (!state.empty() && state.find_first_of("012347HX") != 0);
+}
+
 Cause cause_of(int code, std::string_view state) {
   constexpr int first_client_error = 2000;
   constexpr int last_client_error = 2999;
-  // A trigger's SIGNAL, which may pick any number.
-  if (state.starts_with("45")) return Cause::bad_data;
+  if (is_signal(code, state)) return Cause::bad_data;
   // Lock wait, deadlock, NOWAIT, named-lock deadlock, a row that changed since it was read.
   if (is_among(code, {1205, 1213, 3572, 3058, 1020})) return Cause::conflict;
   if (is_among(code, {1062, 1586})) return Cause::duplicate;
@@ -36,9 +42,8 @@ Cause cause_of(int code, std::string_view state) {
     return Cause::disconnected;
   }
   // Faults of a row that lack a standard state: too large, truncated, bad text, no default, bad value, no partition,
-  // a value that a function refuses, SIGNAL, wrong SRID, CHECK, and three for text that cannot be converted.
-  const bool is_data_fault =
-      is_among(code, {1118, 1265, 1300, 1364, 1366, 1411, 1526, 1644, 1977, 3643, 3819, 3854, 3988});
+  // a value that a function refuses, wrong SRID, CHECK, and three for text that cannot be converted.
+  const bool is_data_fault = is_among(code, {1118, 1265, 1300, 1364, 1366, 1411, 1526, 1977, 3643, 3819, 3854, 3988});
   return is_data_fault || state.starts_with("22") || state.starts_with("23") ? Cause::bad_data : Cause::other;
 }
 
@@ -143,7 +148,7 @@ std::vector<std::string> MysqlLink::first_row(std::string_view statement) {
 }
 
 void MysqlLink::raise(const ::sql::SQLException& error) {
-  const bool is_raised = error.getErrorCode() == 1644 || error.getSQLState().starts_with("45");
+  const bool is_raised = is_signal(error.getErrorCode(), error.getSQLState());
   raise(cause_of(error.getErrorCode(), error.getSQLState()),
         std::string(is_raised ? raised_opening : "") + error.what());
 }
@@ -164,7 +169,8 @@ void MysqlLink::prove_stream_whole() {
     const auto code = static_cast<int>(parse_integer(note.at(1)).value_or(0));
     // The server only warns when it cuts a GROUP_CONCAT, drops a value above max_allowed_packet, or stops a query
     // early.
-    if (note.at(0) == "Error" || is_among(code, {1260, 1301, 1931})) raise(cause_of(code, ""), note.at(2));
+    if (note.at(0) == "Error" || is_among(code, {1260, 1301, 1931}))
+      raise(cause_of(code, ""), std::string(is_signal(code, "") ? raised_opening : "") + note.at(2));
   }
   if (has_errors) raise(Cause::other, "the result was cut short");
 }

@@ -61,6 +61,21 @@ TEST_F(Values, SourcesErrorDoesNotShowASensitiveValue) {
   EXPECT_LACKS(ended.all(), "hunter2");
 }
 
+TEST_F(Values, FunctionsOwnWordsDoNotShowASensitiveValue) {
+  configure_query("SELECT 1 AS id, checked() AS pin", "sensitive = ['pin']\n");
+  for (const char* signal : {"'45000' SET", "'U0001' SET MYSQL_ERRNO = 5001,", "'HY000' SET MYSQL_ERRNO = 30001,"}) {
+    const auto connection = server.connect();
+    connection->execute("DROP FUNCTION IF EXISTS checked");
+    connection->execute(fmt::format(
+        "CREATE FUNCTION checked() RETURNS TEXT NO SQL BEGIN SIGNAL SQLSTATE {} MESSAGE_TEXT = 'weak pin hunter2';"
+        " RETURN ''; END",
+        signal));
+    const Ended ended = run();
+    EXPECT_CONTAINS(ended.json("/error"), "a trigger or procedure answered: [hidden]");
+    EXPECT_LACKS(ended.all(), "hunter2");
+  }
+}
+
 TEST_F(Values, DecimalKeyIsOneRowWhateverItsScale) {
   configure(people_job() + table_load());
   sync("1.50,a\n2,b\n");
