@@ -74,6 +74,8 @@ Recipe inherit(Recipe child, const Recipe& parent) {
   child.parent = parent.name;
   child.definition = combine(child.definition, parent.definition);
   child.inherited = variant.safeguard.over(parent.shared->safeguard).over(parent.inherited);
+  // The size of one table says nothing about that of another.
+  child.inherited.min_records.reset();
   child.defaults.insert(parent.defaults.begin(), parent.defaults.end());
   for (const auto& [name, value] : variant.params) child.defaults[name] = value;
   child.variant = {.params = variant.params, .agents = variant.agents};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "base/text.h"
 #include "run/deliver.h"
@@ -12,6 +13,7 @@ namespace sluice::run {
 namespace {
 
 using store::Status;
+using Descendants = std::set<const job::Job*>;
 
 void record_receipt(store::LoadRecord& record, const diff::ChangeSet& changes, const Receipt& receipt) {
   const diff::Outcomes& outcomes = receipt.outcomes;
@@ -47,18 +49,21 @@ class Loading {
     Turn& turn = session_.turn();
     turn.check_stop();
     baseline_ = *store::find_load(session_.baselines(), record().name);
-    dispatch_.emplace(
-        Shipment{.environment = turn.environment(),
-                 .blobs = session_.blobs(),
-                 .staged = staged_,
-                 .baseline = baseline_,
-                 .request = turn.request(session_.run(), *member_.job, *staged_.load),
-                 .on_sending = [this](std::span<const Overwrite> overwrites) { start_sending(overwrites); },
-                 .on_leg = [this](const Leg& leg) { session_.note_progress(record().name, leg); },
-                 .on_writes_ahead =
-                     [this](const Leg& leg, std::span<const store::Action> writes) {
-                       keep(baseline_.progress_holder(), leg.save(session_.blobs()), writes);
-                     }});
+    dispatch_.emplace(Shipment{.environment = turn.environment(),
+                               .blobs = session_.blobs(),
+                               .staged = staged_,
+                               .baseline = baseline_,
+                               .request = turn.request(session_.run(), *member_.job, *staged_.load),
+                               .on_sending =
+                                   [this](std::span<const Overwrite> overwrites) {
+                                     session_.start_sending(record().name, overwrites,
+                                                            staged_.load->destination->traits().joins_store);
+                                   },
+                               .on_leg = [this](const Leg& leg) { session_.note_progress(record().name, leg); },
+                               .on_writes_ahead =
+                                   [this](const Leg& leg, std::span<const store::Action> writes) {
+                                     session_.note_progress(record().name, leg, writes);
+                                   }});
     if (member_.job->children.empty() || !dispatch_->send_ahead() || dispatch_->has_failed())
       settle(dispatch_->finish());
   }
@@ -68,7 +73,8 @@ class Loading {
   void finish(const std::deque<Loading>& all) {
     if (!dispatch_) return;
     session_.turn().check_stop();
-    if (const job::Job* unloaded = find_unloaded_descendant(all)) {
+    const Descendants below = descendants_in_same_agent();
+    if (const job::Job* unloaded = find_unloaded(below, all)) {
       postpone(staged_.changes.delete_numbers(),
                fmt::format("its deletes wait for the next run, because \"{}\" has not loaded", unloaded->name));
       record().status = Status::partial;
@@ -76,7 +82,7 @@ class Loading {
     }
     std::vector<Dependant> dependants;
     for (const Loading& other : all) {
-      if (other.depends_on(*this))
+      if (shares_agent(*other.staged_.load) && below.contains(other.member_.job))
         dependants.push_back({other.session_.blobs(), other.staged_.changes, other.accepted_});
     }
     const Bitmap referred =
@@ -91,40 +97,32 @@ class Loading {
  private:
   [[nodiscard]] store::LoadRecord& record() const { return session_.run().loads[index_]; }
 
-  void start_sending(std::span<const Overwrite> overwrites) {
-    if (!staged_.load->destination->traits().joins_store) return session_.start_sending(record().name, overwrites);
-    // What is written together with the load's own record is never in doubt, so only its neighbours are told.
-    for (const Overwrite& overwrite : overwrites)
-      keep(overwrite.holder.overwrite_holder(), overwrite.save(session_.blobs()), {});
-  }
+  [[nodiscard]] bool shares_agent(const job::Load& load) const { return load.agent == staged_.load->agent; }
 
-  void keep(const std::string& holder, store::BlobId blob, std::span<const store::Action> writes) {
-    session_.commit([&](const store::Fenced& transaction) {
-      store::hold_blob(transaction, holder, blob);
-      for (const store::Action& write : writes) write(transaction.connection());
-    });
-  }
-
-  [[nodiscard]] bool depends_on(const Loading& ancestor) const {
-    const std::vector<const job::Job*> family = session_.turn().environment().catalog.family_of(*ancestor.member_.job);
-    return staged_.load->agent == ancestor.staged_.load->agent &&
-           std::find(family.begin() + 1, family.end(), member_.job) != family.end();
-  }
-
-  /// One that loads into the same agent, and has failed to, or is left out by a pause; or null.
-  [[nodiscard]] const job::Job* find_unloaded_descendant(const std::deque<Loading>& all) const {
-    for (const Loading& other : all) {
-      if (other.record().status == Status::failed && other.depends_on(*this)) return other.member_.job;
+  [[nodiscard]] Descendants descendants_in_same_agent() const {
+    Descendants below;
+    for (const job::Job* job : session_.turn().environment().catalog.family_of(*member_.job)) {
+      const auto shares = [&](const job::Load& load) { return load.enabled && shares_agent(load); };
+      if (job != member_.job && job->enabled && std::ranges::any_of(job->loads, shares)) below.insert(job);
     }
-    // It deletes only what the family's last load inserted, which a child that took no part in that cannot point at.
-    if (session_.run().command == "undo") return nullptr;
+    return below;
+  }
+
+  /// One of `below` that has failed to load into this agent, or is left out by a pause; or null.
+  [[nodiscard]] const job::Job* find_unloaded(const Descendants& below, const std::deque<Loading>& all) const {
+    Descendants absent = below;
+    for (const Loading& other : all) {
+      const job::Job* job = other.member_.job;
+      if (other.record().status == Status::failed && shares_agent(*other.staged_.load) && below.contains(job))
+        return job;
+      absent.erase(job);
+    }
+    // An undo deletes only what the family's last load inserted, which a child that took no part cannot point at.
+    if (absent.empty() || session_.run().command == "undo") return nullptr;
     const Environment& environment = session_.turn().environment();
-    const auto shares_agent = [&](const job::Load* load) { return load->agent == staged_.load->agent; };
     for (const std::string& name : children_that_run(environment, *member_.job).paused) {
       for (const job::Job* job : environment.catalog.family_of(environment.catalog.job(name))) {
-        const bool is_loading =
-            std::ranges::any_of(all, [&](const Loading& other) { return other.member_.job == job; });
-        if (job->enabled && !is_loading && std::ranges::any_of(job->enabled_loads(), shares_agent)) return job;
+        if (absent.contains(job)) return job;
       }
     }
     return nullptr;

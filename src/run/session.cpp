@@ -240,9 +240,10 @@ void Session::abandon_placeless() {
   }
 }
 
-void Session::start_sending(const std::string& load, std::span<const Overwrite> overwrites) {
+void Session::start_sending(const std::string& load, std::span<const Overwrite> overwrites, bool joins_store) {
+  if (joins_store && overwrites.empty()) return;
   store::BaselineRecord& baseline = baseline_of(load);
-  baseline.sending = true;
+  baseline.sending = !joins_store;
   std::vector<store::BlobId> lists;
   for (const Overwrite& overwrite : overwrites) lists.push_back(overwrite.save(blobs_));
   commit([&](const Fenced& transaction) {
@@ -252,9 +253,12 @@ void Session::start_sending(const std::string& load, std::span<const Overwrite> 
   });
 }
 
-void Session::note_progress(const std::string& load, const Leg& leg) {
+void Session::note_progress(const std::string& load, const Leg& leg, std::span<const store::Action> store_writes) {
   const store::BlobId saved = leg.save(blobs_);
-  commit([&](const Fenced& transaction) { store::hold_blob(transaction, baseline_of(load).progress_holder(), saved); });
+  commit([&](const Fenced& transaction) {
+    store::hold_blob(transaction, baseline_of(load).progress_holder(), saved);
+    for (const store::Action& write : store_writes) write(transaction.connection());
+  });
 }
 
 void Session::settle(size_t index, diff::Baseline before, const diff::ChangeSet& changes,

@@ -46,8 +46,9 @@ class Session {
   /// For after `clear`: a load with no known place sends nothing, which leaves all its changes owed.
   void abandon_placeless();
 
-  void start_sending(const std::string& load, std::span<const Overwrite> overwrites);
-  void note_progress(const std::string& load, const Leg& leg);
+  /// Tells the load's neighbours what it may overwrite, and puts its own changes in doubt unless it `joins_store`.
+  void start_sending(const std::string& load, std::span<const Overwrite> overwrites, bool joins_store);
+  void note_progress(const std::string& load, const Leg& leg, std::span<const store::Action> store_writes = {});
 
   /// Moves a load's baseline on from `before`, and saves its record in the run.
   void settle(size_t index, diff::Baseline before, const diff::ChangeSet& changes, const diff::Outcomes& outcomes,

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "sql/connect.h"
-#include "support/mysql/mysql_database.h"
-#include "support/program/project.h"
+#include "support/program/sql_project.h"
 
 namespace sluice::test {
 namespace {
@@ -16,20 +14,9 @@ std::string member(const std::string& name, const std::string& more = "") {
       name, more);
 }
 
-/// Schools, their classes and their seats, in tables whose foreign keys are enforced. On MySQL, so is the store.
-class Families : public ::testing::TestWithParam<sql::Dialect> {
+/// Schools, their classes and their seats, in tables whose foreign keys are enforced.
+class Families : public SqlProject {
  protected:
-  Families() {
-    project.configure("");
-    if (GetParam() == sql::Dialect::mysql) {
-      agent = fmt::format("type = 'mysql'\nurl = '{}'", server.emplace().url());
-      project.environment["SLUICE_STORE"] = server->url();
-      db = server->connect();
-    } else {
-      db = sql::open_sqlite(project.folder / "config/own.db", {.access = sql::SqliteOptions::Access::create});
-    }
-  }
-
   void start(const std::string& on_delete, const std::string& limits) {
     db->execute("CREATE TABLE schools (id INTEGER PRIMARY KEY, up INTEGER)");
     for (const auto& [table, above] : {std::pair{"classes", "schools"}, {"seats", "classes"}}) {
@@ -38,8 +25,8 @@ class Families : public ::testing::TestWithParam<sql::Dialect> {
                       table, above, on_delete));
     }
     // The names are not in the order of the tree.
-    project.configure("[agents.sql]\n" + agent + "\n" + member("seats", "parent = 'classes'") +
-                      member("classes", "parent = 'schools'") + member("schools", "safeguard = { " + limits + " }"));
+    configure(member("seats", "parent = 'classes'") + member("classes", "parent = 'schools'") +
+              member("schools", "safeguard = { " + limits + " }"));
     feed("1,0 2,0", "10,1 20,2", "100,10 101,10 102,20");
     ASSERT_EQ(project.run("schools").outcome(), "loaded +2 ~0 -0");
   }
@@ -57,14 +44,8 @@ class Families : public ::testing::TestWithParam<sql::Dialect> {
       all += fmt::format("{}{},{}", all.empty() ? "" : " ", *row[0], *row[1]);
     return all;
   }
-
-  Project project;
-  std::optional<MysqlDatabase> server;
-  std::string agent = "type = 'sqlite'\npath = 'own.db'";
-  std::unique_ptr<sql::Connection> db;
 };
-INSTANTIATE_TEST_SUITE_P(, Families, ::testing::Values(sql::Dialect::sqlite, sql::Dialect::mysql),
-                         [](const auto& test) { return test.param == sql::Dialect::mysql ? "Mysql" : "Sqlite"; });
+ON_BOTH_DIALECTS(Families);
 
 TEST_P(Families, ForeignKeysHoldThroughInsertsRepointingAndDeletes) {
   start("", "");
@@ -182,6 +163,21 @@ TEST_P(Families, ProtectedRecordDoesNotLetAnEmptyFeedTakeTheRest) {
   start("", "protect = 'id = 102'");
   project.write("seats.csv", "id,up\n");
   EXPECT_EQ(project.run("schools").json("/trips/0/limit"), "empty");
+}
+
+TEST_P(Families, SmallChildIsNotHeldForItsParentsSize) {
+  start("", "min_records = 2, max_deletes = 'off'");
+  feed("1,0 2,0", "10,1", "100,10");
+  EXPECT_EQ(project.run("schools").exit, 0);
+  feed("1,0", "10,1", "100,10");
+  EXPECT_EQ(project.run("schools").json("/trips/0/limit"), "min_records");
+}
+
+TEST_P(Families, ChildsLogIsStoredWithItsHold) {
+  start("", "max_deletes = 1");
+  feed("1,0 2,0", "10,1 20,2", "100,10");
+  ASSERT_EQ(project.run("schools").exit, 3);
+  EXPECT_CONTAINS(project.sluice("log seats").out, "held at load");
 }
 
 TEST_P(Families, PausedChildIsLeftOutAndNamed) {

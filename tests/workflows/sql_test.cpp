@@ -1,29 +1,16 @@
 #include <fmt/format.h>
 
-#include "sql/connect.h"
-#include "support/mysql/mysql_database.h"
-#include "support/program/project.h"
+#include "support/program/sql_project.h"
 
 namespace sluice::test {
 namespace {
 
-/// A project whose agent "sql" is a database of each kind. On MySQL, so is its store.
-class SqlJobs : public ::testing::TestWithParam<sql::Dialect> {
+class SqlJobs : public SqlProject {
  protected:
   SqlJobs() {
-    project.configure("");
-    if (GetParam() == sql::Dialect::mysql) {
-      agent = fmt::format("type = 'mysql'\nurl = '{}'", server.emplace().url());
-      project.environment["SLUICE_STORE"] = server->url();
-      db = server->connect();
-    } else {
-      db = sql::open_sqlite(project.folder / "config/own.db", {.access = sql::SqliteOptions::Access::create});
-    }
     db->execute("CREATE TABLE events (id INTEGER PRIMARY KEY, name VARCHAR(20))");
     db->execute("CREATE TABLE copies (id INTEGER, name VARCHAR(20), CHECK (name <> 'bad'))");
   }
-
-  void configure(const std::string& toml) const { project.configure("[agents.sql]\n" + agent + "\n" + toml); }
 
   void configure_copy(const std::string& more, const std::string& source = "table = 'events'") const {
     configure("[jobs.copy]\nextract = { agent = 'sql', cursor = 'id', overlap = 1, " + source + " }\n" + more);
@@ -38,13 +25,8 @@ class SqlJobs : public ::testing::TestWithParam<sql::Dialect> {
   }
 
   const std::string one_load = "loads = [{ agent = 'sql', table = 'copies' }]\n";
-  Project project;
-  std::optional<MysqlDatabase> server;
-  std::string agent = "type = 'sqlite'\npath = 'own.db'";
-  std::unique_ptr<sql::Connection> db;
 };
-INSTANTIATE_TEST_SUITE_P(, SqlJobs, ::testing::Values(sql::Dialect::sqlite, sql::Dialect::mysql),
-                         [](const auto& test) { return test.param == sql::Dialect::mysql ? "Mysql" : "Sqlite"; });
+ON_BOTH_DIALECTS(SqlJobs);
 
 TEST_P(SqlJobs, ActionReportsItsRowsAndFailsIfItIsRefused) {
   add("(1, 'a'), (2, 'b')");
