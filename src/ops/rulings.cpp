@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "run/held_runs.h"
 #include "run/pipeline.h"
+#include "run/sequel.h"
 #include "run/thaw.h"
 #include "store/controls.h"
 #include "store/live_fleet.h"
@@ -33,12 +34,29 @@ void require_loadable(const run::Environment& environment, const Ruling& ruling)
     run::thaw(environment.store, blobs, run::job_of_held_run(environment.catalog, held), held);
 }
 
+using FindRuns = std::function<std::vector<store::RunRecord>(const std::string& job)>;
+
+/// The runs of an approval whose rest this one would send; or none. A worker resumes its own.
+std::vector<store::RunRecord> runs_to_finish(const run::Environment& environment, const std::string& job,
+                                             const run::Decision& decision, bool here) {
+  if (!environment.catalog.jobs.contains(job)) return {};
+  auto runs = run::unfinished_approval(environment, environment.catalog.job(job), decision);
+  if (runs.empty() || (!here && environment.store.get(store::LiveFleet::read).newest(job) != nullptr)) return {};
+  if (!decision.is_whole()) {
+    fail("job \"{}\" is not held. {} To send what is left of that, approve again without choosing a part.", job,
+         run::decision_on(runs.front()));
+  }
+  return runs;
+}
+
 std::vector<Ruling> find_rulings(const run::Environment& environment, std::span<const std::string> jobs,
-                                 const run::Decision& decision) {
+                                 const run::Decision& decision, const FindRuns& find_unfinished) {
   std::vector<Ruling> rulings;
   std::vector<store::RunRecord> all;
   for (const std::string& job : jobs) {
-    Ruling ruling{job, decision, run::held_runs(environment, job, decision.child, decision.runs)};
+    Ruling ruling{job, decision, find_unfinished(job)};
+    ruling.is_sequel = !ruling.runs.empty();
+    if (!ruling.is_sequel) ruling.runs = run::held_runs(environment, job, decision.child, decision.runs);
     ruling.decision.runs.clear();
     for (const store::RunRecord& held : ruling.runs) {
       if (std::ranges::count(all, held.id, &store::RunRecord::id) != 0)
@@ -56,13 +74,16 @@ std::vector<Ruling> find_rulings(const run::Environment& environment, std::span<
 
 std::vector<Ruling> prepare_rollbacks(const run::Environment& environment, std::span<const std::string> jobs,
                                       const run::Decision& decision) {
-  return find_rulings(environment, jobs, decision);
+  return find_rulings(environment, jobs, decision, [](const std::string&) { return std::vector<store::RunRecord>(); });
 }
 
 std::vector<Ruling> prepare_approvals(const run::Environment& environment, std::span<const std::string> jobs,
                                       const run::Decision& decision, bool here) {
-  std::vector<Ruling> rulings = find_rulings(environment, jobs, decision);
+  std::vector<Ruling> rulings = find_rulings(environment, jobs, decision, [&](const std::string& job) {
+    return runs_to_finish(environment, job, decision, here);
+  });
   for (Ruling& ruling : rulings) {
+    if (ruling.is_sequel) continue;
     ruling.goes_to_worker = !here && environment.store.get(is_for_a_worker, ruling.job);
     // A worker goes by its own config and secrets.
     if (!ruling.goes_to_worker) require_loadable(environment, ruling);

@@ -17,9 +17,11 @@ struct Ruling {
   /// Pinned to `runs`, so that it cannot apply to a hold that is made later.
   run::Decision decision;
   std::vector<store::RunRecord> runs;
-  /// These two are for an approval.
+  /// The rest is for an approval.
   std::vector<run::Portion> portions;
   bool goes_to_worker = false;
+  /// `runs` were approved before and cut short, so this sends only their rest.
+  bool is_sequel = false;
 };
 
 /// These throw unless the decision suits every job.

@@ -7,6 +7,7 @@
 #include "run/load.h"
 #include "run/pipeline.h"
 #include "run/portion.h"
+#include "run/sequel.h"
 #include "run/spare.h"
 #include "run/synchronise_files.h"
 #include "run/thaw.h"
@@ -171,7 +172,17 @@ Decision Decision::decode(std::string_view bytes) {
 Result approve(const Environment& environment, const job::Job& job, const Decision& decision) {
   require_enabled(job);
   Turn turn(environment, job.name);
-  return approve_in(turn, decision, [](const Fenced&, int64_t) {});
+  const std::vector<store::RunRecord> unfinished = unfinished_approval(environment, job, decision);
+  if (unfinished.empty() || !decision.is_whole()) return approve_in(turn, decision, [](const Fenced&, int64_t) {});
+
+  Decision rest = decision;
+  rest.runs.clear();
+  for (const store::RunRecord& run : unfinished) rest.runs.push_back(run.id);
+  const auto audit = [&](const Fenced& transaction, int64_t run) {
+    store::add_audit(transaction.connection(), {decision.by, decision.reason}, "approve", job.name,
+                     fmt::format("the rest of run {}", rest.runs.front()), run);
+  };
+  return load_sequel(turn, job, rest, {.run = {.command = std::string(sequel_command)}, .on_clear = audit});
 }
 
 Result approve_in(Turn& turn, const Decision& decision, const std::function<void(const Fenced&, int64_t)>& on_clear) {

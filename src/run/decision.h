@@ -35,6 +35,7 @@ struct Decision {
 };
 
 /// Loads the held change sets of a job and of those below it. The result is the first run's, parents first.
+/// After an approval that was cut short, it sends the rest of that.
 Result approve(const Environment& environment, const job::Job& job, const Decision& decision);
 
 /// The same in a turn that has been taken. `on_clear` is part of the transaction in which the approval takes effect.

@@ -3,10 +3,21 @@
 #include <algorithm>
 
 #include "run/correction.h"
+#include "run/family.h"
 #include "run/latest_run.h"
 
 namespace sluice::run {
 namespace {
+
+std::optional<store::RunRecord> last_run_with_loads(store::Database& store, const std::string& job) {
+  return find_latest_run(store, job, [](const store::RunRecord& run) {
+    return !run.loads.empty() && run.status != store::Status::rolled_back;
+  });
+}
+
+bool was_approved(const store::RunRecord& run) {
+  return !run.decided_by.empty() && run.command != "undo" && run.command != "repair";
+}
 
 /// The job's approved run or its last sequel. None if the decision did not cover the job, or a later run has done the
 /// work: the frozen changes must not replace newer ones.
@@ -17,9 +28,7 @@ std::optional<store::RunRecord> run_to_finish(const Staging& staging, const Deci
     return run && run->job == staging.job.name;
   });
   if (approved == decision.runs.end()) return {};
-  auto last = find_latest_run(store, staging.job.name, [](const store::RunRecord& run) {
-    return !run.loads.empty() && run.status != store::Status::rolled_back;
-  });
+  auto last = last_run_with_loads(store, staging.job.name);
   if (!last || last->id == *approved || last->command == sequel_command) return last;
   if (last->status != store::Status::loaded)
     fail("the rest of run {} was not sent, because run {} has come between. Run the job again.", *approved, last->id);
@@ -51,6 +60,27 @@ StagedLoad stage_rest(const Staging& staging, const store::LoadRecord& record) {
 }
 
 }  // namespace
+
+bool is_unfinished_approval(const store::RunRecord& run) {
+  return was_approved(run) && std::ranges::any_of(run.loads, [](const store::LoadRecord& load) {
+           return load.status == store::Status::failed || load.status == store::Status::running;
+         });
+}
+
+std::vector<store::RunRecord> unfinished_approval(const Environment& environment, const job::Job& job,
+                                                  const Decision& decision) {
+  if (decision.child == job.parent.empty() || held_relative(environment, job) != 0 ||
+      environment.store.get(store::find_job, job.name).held_run != 0) {
+    return {};
+  }
+  std::vector<store::RunRecord> runs;
+  for (const job::Job* member : decision.child ? std::vector{&job} : environment.catalog.family_of(job)) {
+    auto last = last_run_with_loads(environment.store, member->name);
+    if (last && was_approved(*last)) runs.push_back(std::move(*last));
+  }
+  if (std::ranges::none_of(runs, is_unfinished_approval)) runs.clear();
+  return runs;
+}
 
 Result load_sequel(Turn& turn, const job::Job& job, const Decision& decision, Occasion occasion) {
   occasion.is_approved = true;
