@@ -87,12 +87,13 @@ void with_events(const run::Environment& environment, const std::function<void()
   if (handlers.empty()) return work();
   run::Courier courier(environment, handlers);
   work();
+  if (environment.hand_back.stop_requested()) return;
   try {
     // What a killed process had claimed.
     store::reclaim(environment.store);
     courier.hasten();
     Followers followers(environment);
-    while (followers.run_round(courier.await_triggers())) {
+    while (!environment.hand_back.stop_requested() && followers.run_round(courier.await_triggers())) {
     }
     for (const job::Job* handler : handlers) {
       if (const job::Notification* notification = job::notification_of(environment.catalog, handler->name))

@@ -67,8 +67,9 @@ std::vector<Preview> preview(const run::Environment& environment, const job::Job
                                                                                                        : "message");
 
   std::vector<Preview> previews;
-  const run::Reading reading{
-      .job = job, .journal = journal, .run = run, .info = run::info_of(run, job), .feed = {waiting.get()}};
+  const run::Reading reading = run::stoppable(
+      {.job = job, .journal = journal, .run = run, .info = run::info_of(run, job), .feed = {waiting.get()}},
+      environment.hand_back);
   for (run::Sample& sample : run::sample(reading, taps, most)) {
     hide_sensitive(job, taps[previews.size()], sample);
     previews.push_back({std::move(sample), taps[previews.size()].name});

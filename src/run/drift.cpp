@@ -49,8 +49,9 @@ void compare_destination(const Environment& environment, const store::BaselineRe
   drift.records = baseline.records();
   drift.in_doubt = unsure.count();
   drift.survey = hiding_values(drift.job->sensitive_columns(), [&] {
-    const auto contents =
-        load.destination->read_back({.run = info_of(writer, *drift.job), .load = load.name, .layout = layout});
+    connectors::RunInfo info = info_of(writer, *drift.job);
+    info.oversight.stop = environment.hand_back;
+    const auto contents = load.destination->read_back({.run = info, .load = load.name, .layout = layout});
     drift.exists = contents != nullptr;
     return take_survey(scratch, baseline.segments, unsure, layout, contents.get(), environment.threads);
   });

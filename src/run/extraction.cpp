@@ -34,6 +34,14 @@ void Extraction::Remarks::add(uint32_t line, const std::string& reason) {
   if (++count <= Journal::most_listed) first.emplace_back(line, reason);
 }
 
+Reading stoppable(Reading reading, const std::stop_token& stop) {
+  reading.info.oversight.stop = stop;
+  reading.check = [stop] {
+    if (stop.stop_requested()) fail("it was interrupted");
+  };
+  return reading;
+}
+
 Extraction::Extraction(const Reading& reading, std::vector<const job::Load*> loads)
     : reading_(reading),
       opened_(open_source(reading)),

@@ -34,6 +34,9 @@ struct Reading {
   Feed feed;
 };
 
+/// For a pass that has no turn, and that `stop` ends.
+Reading stoppable(Reading reading, const std::stop_token& stop);
+
 /// One pass over the source, through the steps, to some loads.
 class Extraction {
  public:

@@ -32,16 +32,14 @@ Result plan_alone(const Environment& environment, const job::Job& job, store::Bl
     const std::unique_ptr<Source> waiting = peek_at_input(environment.store, job, run, journal);
     connectors::RunInfo info = info_of(run, job);
     info.snapshot = snapshot;
-    const Staging staging{{.job = job,
-                           .threads = environment.threads,
-                           .journal = journal,
-                           .run = run,
-                           .info = std::move(info),
-                           .feed = {waiting.get()}},
-                          environment,
-                          options,
-                          baselines,
-                          scratch};
+    const Staging staging{stoppable({.job = job,
+                                     .threads = environment.threads,
+                                     .journal = journal,
+                                     .run = run,
+                                     .info = std::move(info),
+                                     .feed = {waiting.get()}},
+                                    environment.hand_back),
+                          environment, options, baselines, scratch};
     if (waiting && waiting->schema().empty()) {
       journal.warn(job.queue() != nullptr          ? "no task is available"
                    : job::topic_of(job) != nullptr ? "no message is waiting"

@@ -13,6 +13,7 @@ namespace sluice::run {
 namespace {
 
 constexpr Milliseconds watch_interval{500};
+constexpr std::string_view interrupted_error = "it was interrupted";
 
 std::unique_ptr<store::Lease> take_job_lease(const Environment& environment, const std::string& job) {
   await_migration(environment);
@@ -41,7 +42,9 @@ Turn::Turn(const Environment& environment, const std::string& job, std::unique_p
       job_(job),
       lease_(std::move(lease)),
       journal_(job),
-      on_hand_back_(environment.hand_back, [this] { stop(Stop::handed_back, std::string(store::drained_error)); }) {
+      on_hand_back_(environment.hand_back, [this] {
+        stop(Stop::handed_back, std::string(environment_.worker.empty() ? interrupted_error : store::drained_error));
+      }) {
   follow_controls();
   watcher_ = std::jthread([this](const std::stop_token& end) { watch(end); });
 }
