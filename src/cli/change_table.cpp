@@ -55,7 +55,7 @@ void print_changes(const ops::Review& review, const ops::Review::Load& load, siz
 
 void print_change_table(const ops::Review& review, size_t most) {
   for (const ops::Review::Load& load : review.loads()) {
-    const diff::Counts counts = load.changes.count(load.chosen);
+    const ChangeCounts counts = load.changes.count(load.chosen);
     const uint64_t all = load.changes.all().count();
     print(fmt::format("\n{}: {}, {}, {}{}\n", load.label, counted(counts.inserts, "insert"),
                       counted(counts.updates, "update"), counted(counts.deletes, "delete"),

@@ -54,12 +54,16 @@ Segment take_over(Segment segment, const Bitmap& kept, const Outcomes& outcomes,
   return segment;
 }
 
+/// A full extract brings them up again by itself.
+Bitmap kept_unapproved(const ChangeSet& changes) { return changes.stays_pending ? changes.unapproved : Bitmap{}; }
+
 std::vector<Segment> find_owed(const ChangeSet& changes, const Outcomes& outcomes) {
   std::vector<Segment> owed;
+  const Bitmap unapproved = kept_unapproved(changes);
   size_t end = 0;
   for (const Segment& segment : changes.segments) {
     const size_t first = std::exchange(end, end + segment.size);
-    Bitmap dead = (segment.dead - changes.unapproved.slice(first, end)) | outcomes.accepted.slice(first, end);
+    Bitmap dead = (segment.dead - unapproved.slice(first, end)) | outcomes.accepted.slice(first, end);
     if (dead.count() == segment.size) continue;
     owed.push_back({.columns = segment.columns,
                     .op = segment.op,
@@ -166,7 +170,7 @@ Baseline advance(const store::Blobs& blobs, Baseline baseline, const ChangeSet& 
     baseline.cleared = fingerprint_missing(blobs, changes, outcomes);
     baseline.owed = find_owed(changes, outcomes);
     baseline.unapproved.clear();
-    for_each_entry(blobs, changes.segments, changes.unapproved,
+    for_each_entry(blobs, changes.segments, kept_unapproved(changes),
                    [&](size_t, const Entry& entry) { baseline.unapproved.push_back(entry.key_high); });
     std::ranges::sort(baseline.unapproved);
   }

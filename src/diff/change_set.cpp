@@ -2,7 +2,7 @@
 
 namespace sluice::diff {
 
-Counts ChangeSet::count(const Bitmap& numbers) const {
+ChangeCounts ChangeSet::count(const Bitmap& numbers) const {
   const Bitmap updated = numbers.slice(first_update(), first_delete());
   const size_t repeated_inserts = (updated & updates().unconfirmed).count();
   return {numbers.slice(0, first_update()).count() + repeated_inserts, updated.count() - repeated_inserts,
@@ -18,7 +18,14 @@ void ChangeSet::leave_out(const Bitmap& numbers) {
 
 void ChangeSet::leave_unapproved(const Bitmap& numbers) {
   leave_out(numbers);
-  if (stays_pending) unapproved |= numbers;
+  unapproved |= numbers;
+}
+
+ChangeSet ChangeSet::unapproved_part() const {
+  ChangeSet part = *this;
+  for (Segment& segment : part.segments) segment.dead = {};
+  part.leave_out(part.all() - unapproved);
+  return part;
 }
 
 store::BlobId ChangeSet::save(store::Blobs& blobs) const {

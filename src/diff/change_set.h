@@ -6,17 +6,9 @@
 
 #include "diff/absence.h"
 #include "diff/segment.h"
+#include "record/change_counts.h"
 
 namespace sluice::diff {
-
-struct Counts {
-  uint64_t inserts = 0;
-  uint64_t updates = 0;
-  uint64_t deletes = 0;
-
-  [[nodiscard]] uint64_t total() const { return inserts + updates + deletes; }
-  bool operator==(const Counts&) const = default;
-};
 
 /// What takes one version of a baseline to the new data. A change's number is its position in `segments`.
 struct ChangeSet {
@@ -53,7 +45,7 @@ struct ChangeSet {
   int64_t reach = 0;
   /// Become the baseline's, but for those whose deletes arrive.
   std::vector<Absence> absences;
-  /// The numbers of the changes that `leave_unapproved` has left out, if they must be kept.
+  /// The numbers of the changes that `leave_unapproved` has left out.
   Bitmap unapproved;
   /// The positions in the baseline that `in_scope` counts. They are not saved.
   Bitmap scoped;
@@ -69,12 +61,14 @@ struct ChangeSet {
   [[nodiscard]] Bitmap delete_numbers() const { return all() - Bitmap::range(0, first_delete()); }
 
   /// A record whose first insert was never confirmed is counted, and sent, as an insert again.
-  [[nodiscard]] Counts count(const Bitmap& numbers) const;
+  [[nodiscard]] ChangeCounts count(const Bitmap& numbers) const;
 
   /// Takes changes out, as if they had not been found. The others keep their numbers.
   void leave_out(const Bitmap& numbers);
   /// The same, but the next diff finds and judges them again, even if the source does not repeat them.
   void leave_unapproved(const Bitmap& numbers);
+  /// The same set with only those, to be shown.
+  [[nodiscard]] ChangeSet unapproved_part() const;
 
   /// Writes its manifest, whose id then stands for the whole.
   store::BlobId save(store::Blobs& blobs) const;

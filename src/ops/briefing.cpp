@@ -78,7 +78,7 @@ std::string Briefing::decision() const {
   text.front() = static_cast<char>(text.front() - 'a' + 'A');
   uint64_t left = 0;
   for (const store::LoadRecord& load : run.loads) left += load.unapproved;
-  return left == 0 ? text : fmt::format("{} (Not approved, and not shown: {}.)", text, counted(left, "change"));
+  return left == 0 ? text : fmt::format("{} (Not approved: {}.)", text, counted(left, "change"));
 }
 
 std::vector<std::string> Briefing::findings() const {

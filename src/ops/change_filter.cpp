@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "diff/change_reader.h"
 #include "diff/find_changes.h"
 #include "expr/change_condition.h"
 
@@ -26,20 +25,15 @@ Bitmap updates_that_change(const store::Blobs& blobs, const Review::Load& load, 
   for (const std::string& name : names) {
     if (const auto index = changes.layout.schema.find(name)) columns.push_back(*index);
   }
-  Bitmap found;
-  diff::ChangeReader(blobs, changes.layout, changes.segments, load.chosen & numbers_of(changes, "update"),
-                     diff::Order::stored, cpu_allowance())
-      .read([&](const diff::NumberedChanges& batch) -> Finish {
-        return [&] {
-          for (size_t row = 0; row < batch.numbers.size(); ++row) {
-            const auto differs = [&](size_t index) {
-              return batch.changes.before.at(row, index) != batch.changes.after.at(row, index);
-            };
-            if (std::ranges::any_of(columns, differs)) found.add(batch.numbers[row]);
-          }
-        };
-      });
-  return found;
+  const auto select = [&](const Changes& batch) {
+    Selection rows;
+    for (uint32_t row = 0; row < batch.size(); ++row) {
+      const auto differs = [&](size_t index) { return batch.before.at(row, index) != batch.after.at(row, index); };
+      if (std::ranges::any_of(columns, differs)) rows.push_back(row);
+    }
+    return rows;
+  };
+  return diff::find_changes(blobs, changes, load.chosen & numbers_of(changes, "update"), select, cpu_allowance());
 }
 
 Bitmap changes_that_meet(const store::Blobs& blobs, const Review::Load& load, const std::string& where) {
@@ -77,6 +71,10 @@ void apply_filter(const store::Blobs& blobs, const ChangeFilter& filter, std::sp
         [](Review::Load&) {});
   }
   for (Review::Load& load : loads) {
+    if (filter.unapproved) {
+      load.changes = load.changes.unapproved_part();
+      load.chosen = load.changes.all();
+    }
     Bitmap wanted;
     for (const std::string& operation : filter.operations) wanted |= numbers_of(load.changes, operation);
     if (!filter.operations.empty()) load.chosen &= wanted;
@@ -90,6 +88,7 @@ void apply_filter(const store::Blobs& blobs, const ChangeFilter& filter, std::sp
 
 std::string describe_filter(const ChangeFilter& filter) {
   std::vector<std::string> parts;
+  if (filter.unapproved) parts.emplace_back("not approved");
   if (!filter.operations.empty()) parts.push_back("operation: " + join(filter.operations, " or "));
   if (!filter.columns.empty()) parts.push_back("changed column: " + join(filter.columns, " or "));
   if (!filter.where.empty()) parts.push_back("where: " + filter.where);

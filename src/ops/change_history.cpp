@@ -47,7 +47,7 @@ void mark_outliers(std::vector<Period>& periods) {
   for (Period& period : periods) period.is_outlier = period.changes() > 4 * upper_quartile;
 }
 
-Json counts_json(const store::ChangeCounts& counts) {
+Json counts_json(const ChangeCounts& counts) {
   return {{"inserted", counts.inserts}, {"updated", counts.updates}, {"deleted", counts.deletes}};
 }
 

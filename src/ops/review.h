@@ -27,8 +27,8 @@ struct ChangeFilter {
   std::vector<std::string> columns;
   /// An expr::ChangeCondition.
   std::string where;
-
-  [[nodiscard]] bool chooses_all() const { return operations.empty() && columns.empty() && where.empty(); }
+  /// It chooses among the changes that a partial approval left out, and not among those that it loaded.
+  bool unapproved = false;
 };
 
 /// Change sets as a person may see them: sensitive values are hidden.

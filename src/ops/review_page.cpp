@@ -59,7 +59,7 @@ std::string briefing_html(const Briefing& briefing) {
 std::string counts_html(const Review& review) {
   std::string html;
   for (const Review::Load& load : review.loads()) {
-    const diff::Counts counts = load.changes.count(load.changes.all());
+    const ChangeCounts counts = load.changes.count(load.changes.all());
     html += fmt::format("<tr><th scope=\"row\">{}</th>", as_html(load.label));
     for (const uint64_t count : {counts.inserts, counts.updates, counts.deletes, load.baseline})
       html += fmt::format("<td>{}</td>", with_commas(count));

@@ -80,7 +80,7 @@ std::vector<Finding> Explainer::survey(const store::RunRecord& run, const job::J
                        std::min(cpu_allowance(), 8U))
         .read([&](const diff::NumberedChanges& batch) { return visit(batch.changes); });
   };
-  const diff::Counts counts = changes.count(changes.all());
+  const ChangeCounts counts = changes.count(changes.all());
   if (counts.total() == 0) return {};
   if (load.baseline == 0 && counts.total() == counts.inserts)
     return {{"first_load", "It starts from no records, so every record is an insert.", counts.inserts, 0.7}};

@@ -53,7 +53,7 @@ safeguard::Tally count_earlier_today(const Staging& staging, const diff::ChangeS
 safeguard::Facts gather_facts(const Staging& staging, const StagedLoad& staged, const store::LoadRecord& record,
                               const safeguard::Limits& limits) {
   const diff::ChangeSet& changes = staged.changes;
-  const diff::Counts fresh = changes.count(changes.fresh);
+  const ChangeCounts fresh = changes.count(changes.fresh);
   // The first records of a new term have only the whole baseline to be measured against.
   const bool is_scoped = changes.in_scope > 0;
   safeguard::Facts facts{

@@ -123,7 +123,7 @@ store::DayCount day_count(const store::BaselineRecord& baseline, const diff::Cha
 void count_toward_day(store::DayCount& today, const diff::ChangeSet& changes, const std::string& facts) {
   // A scope's first records are not counted, as a load's are not.
   if (changes.in_scope == 0) return;
-  const diff::Counts fresh = changes.count(changes.fresh);
+  const ChangeCounts fresh = changes.count(changes.fresh);
   today.deletes += fresh.deletes + safeguard::Facts::decode(facts).value_or(safeguard::Facts{}).soft_deletes;
   today.changes += fresh.total();
   today.inserts += fresh.inserts;

@@ -44,7 +44,7 @@ std::vector<safeguard::PastRun> past_runs(store::Database& store, const job::Job
 
 uint64_t recent_peak(store::Database& store, const job::Job& job, const job::Load& load, safeguard::Day today,
                      uint64_t records) {
-  if (!load.limits.max_shrink || load.limits.max_shrink->text() == safeguard::Limit::off().text()) return 0;
+  if (!load.limits.max_shrink || load.limits.max_shrink->is_off()) return 0;
   safeguard::RecentPeak peak;
   for (const safeguard::PastRun& past : past_runs(store, job, load, today - safeguard::shrink_window)) peak.add(past);
   return peak.at(today, records, load.limits.waivers);

@@ -138,7 +138,7 @@ std::vector<Portion> apportion(const Environment& environment, std::span<const s
   return portions;
 }
 
-std::string counts_in_words(const diff::Counts& counts) {
+std::string counts_in_words(const ChangeCounts& counts) {
   return fmt::format("{}, {}, {}", counted(counts.inserts, "insert"), counted(counts.updates, "update"),
                      counted(counts.deletes, "delete"));
 }

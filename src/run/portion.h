@@ -18,8 +18,8 @@ struct Portion {
   Bitmap deferred;
   Instant due;
   /// The changes that go now, and those that are not approved.
-  diff::Counts loaded;
-  diff::Counts left;
+  ChangeCounts loaded;
+  ChangeCounts left;
   /// Why none of them is approved, if that is not plain; or "".
   std::string note;
 };
@@ -30,6 +30,6 @@ std::vector<Portion> apportion(const Environment& environment, std::span<const s
                                const Decision& decision);
 
 /// "5 inserts, 1 update, 0 deletes".
-std::string counts_in_words(const diff::Counts& counts);
+std::string counts_in_words(const ChangeCounts& counts);
 
 }  // namespace sluice::run

@@ -46,7 +46,7 @@ void spare_protected(const Staging& staging, StagedLoad& staged, store::LoadReco
   const Bitmap spared = diff::find_changes(staging.blobs, changes, wanted, select, staging.threads);
   if (spared.empty()) return;
 
-  const diff::Counts counts = changes.count(spared);
+  const ChangeCounts counts = changes.count(spared);
   changes.leave_out(spared);
   record.spared = counts.total();
   staging.journal.warn(fmt::format("{}: left out {} and {} of records that `protect` covers", staged.load->label(),

@@ -28,7 +28,7 @@ struct StagedLoad {
 /// The source's lines for those of the numbered changes that came from it.
 std::vector<uint32_t> lines_of_changes(const store::Blobs& blobs, const StagedLoad& staged, const Bitmap& numbers);
 
-inline void set_counts(store::LoadRecord& record, const diff::Counts& counts) {
+inline void set_counts(store::LoadRecord& record, const ChangeCounts& counts) {
   record.inserted = counts.inserts;
   record.updated = counts.updates;
   record.deleted = counts.deletes;

@@ -21,7 +21,7 @@ bool changed_anything(const store::Blobs& blobs, const store::LoadRecord& load) 
   if (reached(load) == 0) return false;
   if (reached(load) == store::dropped_blob) return true;
   const diff::ChangeSet changes = diff::ChangeSet::load(blobs, reached(load));
-  const diff::Counts counts = changes.count(changes.all());
+  const ChangeCounts counts = changes.count(changes.all());
   if (counts.inserts + counts.deletes > 0) return true;
   const diff::Segments updates(&changes.updates(), 1);
   const Bitmap live = diff::live_positions(updates);
@@ -142,7 +142,7 @@ std::optional<StagedLoad> Undo::stage_load(const Staging& staging, const store::
   StagedLoad staged{.load = load, .baseline = current_baseline(staging.blobs, *stored)};
   diff::ChangeSet changes = diff::ChangeSet::load(staging.blobs, reached(loaded));
   staged.changes = replay_changes(staging, staged, changes, reversed);
-  const diff::Counts counts = staged.changes.count(staged.changes.all());
+  const ChangeCounts counts = staged.changes.count(staged.changes.all());
   if (counts.deletes > 0 && counts.deletes == staged.baseline.records() && counts.inserts == 0)
     return say("is not undone, as that was its first load into an empty destination");
 

@@ -18,7 +18,7 @@ class Limit {
   /// The highest count that passes. A percentage always lets `floor` through, so that a small table can change at all.
   [[nodiscard]] uint64_t allowance(uint64_t baseline, uint64_t floor) const;
 
-  [[nodiscard]] bool is_percentage() const { return kind_ == Kind::percentage; }
+  [[nodiscard]] bool is_off() const { return kind_ == Kind::off; }
   [[nodiscard]] const std::string& text() const { return text_; }
 
  private:

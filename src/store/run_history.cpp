@@ -18,13 +18,6 @@ Status ended_status(std::string_view name) {
 
 }  // namespace
 
-ChangeCounts& ChangeCounts::operator+=(const ChangeCounts& more) {
-  inserts += more.inserts;
-  updates += more.updates;
-  deletes += more.deletes;
-  return *this;
-}
-
 RunSums& RunSums::operator+=(const RunSums& more) {
   loaded += more.loaded;
   stopped += more.stopped;

@@ -3,18 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "record/change_counts.h"
 #include "store/runs.h"
 
 namespace sluice::store {
-
-struct ChangeCounts {
-  uint64_t inserts = 0;
-  uint64_t updates = 0;
-  uint64_t deletes = 0;
-
-  [[nodiscard]] uint64_t total() const { return inserts + updates + deletes; }
-  ChangeCounts& operator+=(const ChangeCounts& more);
-};
 
 /// What some runs of one job came to, summed over their loads.
 struct RunSums {

@@ -80,7 +80,7 @@ TEST_F(Diff, OwedChangesAreSentUnjudgedWithNewColumnsUnlessOvertaken) {
   const ChangeSet next = compare({{"2", "c", "9"}, {"5", "", ""}}, delta(), {none, deleted});
   EXPECT_EQ(read(next.segments, next.all()),
             (Lines{"insert >4,b,~", "update 1,a,~>1,b,~", "update 2,a,~>2,c,9", "delete 3,a,~>"}));
-  EXPECT_EQ(next.count(next.fresh), (Counts{0, 1, 0}));
+  EXPECT_EQ(next.count(next.fresh), (ChangeCounts{0, 1, 0}));
 }
 
 TEST_F(Diff, ResyncOfADeltaSendsTheBaselineButNotWhatHasLeft) {

@@ -7,7 +7,7 @@
 namespace sluice::diff {
 namespace {
 
-Counts fresh_in(const ChangeSet& changes) { return changes.count(changes.fresh); }
+ChangeCounts fresh_in(const ChangeSet& changes) { return changes.count(changes.fresh); }
 
 TEST_F(Diff, FindsChangesWithTheirOldValues) {
   sync({{"001", "a"}, {"01", "b"}, {"1", "c"}});
@@ -72,14 +72,14 @@ TEST_F(Diff, RecordsInDoubtAreSentAgainButNotJudgedAgain) {
   settle(lost, {.unknown = lost.all()});
   const ChangeSet next = compare({{"1", "a"}, {"2", "b"}, {"3", "c"}});
   EXPECT_EQ(read(next.segments, next.all()), (Lines{"update 1,a>1,a", "update 2,b>2,b", "insert >3,c", "delete 4,d>"}));
-  EXPECT_EQ(next.count(next.fresh), (Counts{0, 0, 1}));
-  EXPECT_EQ(fresh_in(compare({{"1", "x"}, {"3", "bad feed"}, {"4", "d"}})), (Counts{1, 0, 0}));
+  EXPECT_EQ(next.count(next.fresh), (ChangeCounts{0, 0, 1}));
+  EXPECT_EQ(fresh_in(compare({{"1", "x"}, {"3", "bad feed"}, {"4", "d"}})), (ChangeCounts{1, 0, 0}));
 }
 
 TEST_F(Diff, UndeliveredUpdateIsClearedOnlyAsItWas) {
   sync({{"1", "a"}, {"2", "b"}, {"3", "c"}});
   settle(compare({{"1", "x"}, {"2", "x"}, {"3", "x"}}), {.rejected = Bitmap::range(2, 3)});
-  EXPECT_EQ(fresh_in(compare({{"1", "x"}, {"2", "bad feed"}, {"3", "mended"}})), (Counts{0, 1, 0}));
+  EXPECT_EQ(fresh_in(compare({{"1", "x"}, {"2", "bad feed"}, {"3", "mended"}})), (ChangeCounts{0, 1, 0}));
 }
 
 TEST_F(Diff, DestinationsIdFollowsARecordThroughUpdates) {
@@ -157,7 +157,7 @@ TEST_F(Diff, LargeBaselineIsRewrittenALittleEachDay) {
   EXPECT_EQ(std::ranges::count(baseline.segments, oldest, &Segment::entries), 0);
   rows.pop_back();
   const ChangeSet last = compare(rows);
-  EXPECT_EQ(last.count(last.all()), (Counts{0, 0, 1}));
+  EXPECT_EQ(last.count(last.all()), (ChangeCounts{0, 0, 1}));
   EXPECT_EQ(last.deletes().marks(0).id, "u-17");
 }
 

@@ -172,7 +172,7 @@ TEST_P(FleetApprovals, PartThatIsHandedBackIsFinishedWithoutTheRest) {
   start_worker();
   EXPECT_EQ(wait(approver).outcome(), "loaded +5 ~0 -0");
   EXPECT_EQ(rows(), "45");
-  EXPECT_CONTAINS(sluice("changes people --run 2").out, "Not approved, and not shown: 20 changes.");
+  EXPECT_CONTAINS(sluice("changes people --run 2").out, "Not approved: 20 changes.");
   EXPECT_EQ(sluice("trigger people --wait --json").outcome(), "held +0 ~0 -20");
 }
 
