@@ -127,6 +127,7 @@ class JobReader {
                     .definition = hash_with_arguments(part.table(), recipe_.defaults)};
     if (const AgentEntry* entry = use_agent(part, extract.agent, &connectors::AgentType::extract_shape))
       extract.origin = entry->agent->read_extract(part);
+    if (const auto* topic = connectors::topic_of(extract.origin.get())) extract.origin = with_key(*topic, job_.key);
     return extract;
   }
 

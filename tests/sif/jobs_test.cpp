@@ -101,6 +101,17 @@ TEST_F(SifJobs, PartialChangeKeepsWhatItOmits) {
   lib.event(student("", 'D'), "Delete");
   lib.event(student(""), "Delete");
   EXPECT_EQ(load(), (Table{{"8", "Bo", "-"}, {"9", "Cy", "-"}}));
+
+  // A run that fails has seen the change of key, and must leave it to the next.
+  lib.event(student("<LocalId>80</LocalId>", 'B'), "Change");
+  lib.event(student("<LocalId>81</LocalId>", 'B'), "Change");
+  zone.db("ALTER TABLE people RENAME COLUMN name TO lost");
+  EXPECT_EQ(zone.run().exit, 1);
+  zone.db("ALTER TABLE people RENAME COLUMN lost TO name");
+  EXPECT_EQ(load(), (Table{{"81", "Bo", "-"}, {"9", "Cy", "-"}}));
+  lib.event(student("<LocalId>8</LocalId><Name Type='04'><LastName>Di</LastName></Name>", 'E'));
+  lib.event(student(phone, 'B'), "Change");
+  EXPECT_EQ(load(), (Table{{"8", "Di", "-"}, {"81", "Bo", "555"}, {"9", "Cy", "-"}}));
 }
 
 }  // namespace

@@ -41,7 +41,8 @@ class TopicSource final : public tables::CursorSource {
     schema_ = Schema::untyped(extract_.columns.empty() ? survey_columns() : extract_.columns);
     if (!extract_.inbound) return;
     inbound_columns_ = extract_.inbound->columns();
-    known_.emplace(*run_.store, run_.lease, run_.job, inbound_columns_);
+    known_.emplace(*run_.store, run_.lease, run_.job, inbound_columns_, extract_.key,
+                   run_.store->get(zone::find_agent, queue_).acknowledged.events);
   }
 
   [[nodiscard]] const Schema& schema() const override { return schema_; }
@@ -127,22 +128,29 @@ class TopicSource final : public tables::CursorSource {
       }
     }
     messages = std::move(readable);
-    const std::vector<bool> is_whole = known_->complete(events);
-    if (!extract_.appends) set_aside_partial(messages, events, is_whole);
+    std::vector<zone::KnownObjects::Completion> completions = known_->complete(events);
+    if (!extract_.appends) keep_whole(messages, events, completions);
     return events;
   }
 
-  /// Loading one would blank what it omits, in a record that the destination may well have.
-  void set_aside_partial(Messages& messages, std::vector<zone::DecodedEvent>& events,
-                         const std::vector<bool>& is_whole) const {
+  /// Loading a partial event would blank what it omits, in a record that the destination may well have. A message that
+  /// changes its object's key stands once more for each delete.
+  void keep_whole(Messages& messages, std::vector<zone::DecodedEvent>& events,
+                  std::vector<zone::KnownObjects::Completion>& completions) const {
     std::vector<zone::DecodedEvent> given = std::exchange(events, {});
     size_t index = 0;
     for (zone::Message& message : std::exchange(messages, {})) {
-      if (message.is_opaque && !is_whole[index++]) {
-        set_aside(message, "it omits columns, and the job has never had its object whole");
-        continue;
+      if (message.is_opaque) {
+        auto& [is_whole, deletes] = completions[index];
+        zone::DecodedEvent& event = given[index++];
+        if (!is_whole) {
+          set_aside(message, "it omits columns, and the job has never had its object whole");
+          continue;
+        }
+        messages.insert(messages.end(), deletes.size(), message);
+        std::ranges::move(deletes, std::back_inserter(events));
+        events.push_back(std::move(event));
       }
-      if (message.is_opaque) events.push_back(std::move(given[index - 1]));
       messages.push_back(std::move(message));
     }
   }

@@ -116,6 +116,11 @@ AgentType zone_type() {
           .read = [](config::Section& /*section*/) { return std::make_unique<ZoneAgent>(); }};
 }
 
+std::unique_ptr<Origin> with_key(TopicExtract extract, std::vector<std::string> key) {
+  extract.key = std::move(key);
+  return std::make_unique<TopicOrigin>(std::move(extract));
+}
+
 const TopicExtract* topic_of(const Origin* origin) {
   const auto* topic = dynamic_cast<const TopicOrigin*>(origin);
   return topic == nullptr ? nullptr : &topic->extract();

@@ -17,6 +17,8 @@ struct TopicExtract {
   bool appends = false;
   /// Null unless it takes opaque events.
   std::shared_ptr<const zone::Inbound> inbound;
+  /// Its job's.
+  std::vector<std::string> key;
 };
 
 struct TopicLoad {
@@ -27,6 +29,8 @@ struct TopicLoad {
 
 /// The built-in agent `zone`.
 AgentType zone_type();
+
+std::unique_ptr<Origin> with_key(TopicExtract extract, std::vector<std::string> key);
 
 /// These are null unless it is of that agent.
 const TopicExtract* topic_of(const Origin* origin);
