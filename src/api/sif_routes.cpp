@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/ascii.h"
+#include "base/host.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "net/inflate.h"
@@ -20,12 +20,21 @@ bool has_sif_agents(const zone::Config& config) {
   return std::ranges::any_of(config.subscribers, [](const auto& entry) { return entry.second.speaks_sif(); });
 }
 
-/// A proxy or a browser on this machine speaks for others. A mesh's sidecar has another loopback address.
-bool is_from_this_machine(const net::Request& request) {
-  const std::optional<net::Address> address = net::parse_ip(request.remote_address);
+/// A mesh's sidecar has another loopback address.
+bool is_localhost(const std::string& address) { return address == "127.0.0.1" || address == "::1"; }
+
+/// SIF agents speak HTTP/1.1, and nginx by default forwards in 1.0 and adds no header.
+bool shows_proxy(const net::Request& request) {
   const auto has = [&](const char* header) { return request.headers.contains(header); };
-  return (address == net::parse_ip("127.0.0.1") || address == net::parse_ip("::1")) &&
-         std::ranges::none_of(std::array{"forwarded", "x-forwarded-for", "x-real-ip", "via", "origin"}, has);
+  return request.is_http_1_0 || std::ranges::any_of(std::array{"forwarded", "x-forwarded-for", "x-forwarded-host",
+                                                               "x-forwarded-proto", "x-real-ip", "via"},
+                                                    has);
+}
+
+/// A socket that serves both kinds of address writes an IPv4 one as IPv6.
+std::string plain_address(const std::string& address) {
+  const std::optional<net::Address> ip = net::parse_ip(address);
+  return ip ? net::ip_text(*ip) : address;
 }
 
 sif::Channel channel_of(const net::Request& request, const std::string& client, bool has_tls) {
@@ -33,10 +42,7 @@ sif::Channel channel_of(const net::Request& request, const std::string& client, 
   constexpr int strongest_cipher = 4;
   const bool is_proxied = client != request.remote_address;
   const bool is_encrypted = is_proxied ? net::value_of(request.headers, "x-forwarded-proto") == "https" : has_tls;
-  // A socket that serves both kinds of address gives an IPv4 one so.
-  std::string_view address = client;
-  if (client.find('.') != std::string::npos) take(address, "::ffff:");
-  return {std::string(address),
+  return {plain_address(client),
           {request.has_certificate && !is_proxied ? trusted_issuer : 0, is_encrypted ? strongest_cipher : 0}};
 }
 
@@ -132,12 +138,20 @@ std::optional<std::string> SifRoutes::objection_to(const job::Catalog& catalog, 
                                                    const zone::Subscriber& agent) {
   // Most SIF agents can be given nothing but a URL.
   const std::string token = request.query.contains("token") ? request.query.at("token") : Speakers::token_of(request);
+  const std::string address = plain_address(request.remote_address);
+  if (agent.token.text.empty()) {
+    const auto because = [&](std::string_view why) {
+      return fmt::format("{} may not speak as {}, which has no `token`: {}", address, quoted_value(agent.name), why);
+    };
+    if (!token.empty()) return because("it has shown one");
+    if (request.headers.contains("origin")) return because("it is a browser");
+    if (is_loopback(address) && shows_proxy(request) &&
+        (agent.allow_from.empty() || !speakers_.is_proxy(catalog, request)))
+      return because("it is a proxy. Give the agent one, or else `allow_from`, with `trusted_proxies` in [zone]");
+    if (agent.allow_from.empty() && is_localhost(address)) return std::nullopt;
+  }
   const std::optional<Objection> objection = speakers_.object(catalog, request, agent.name, token);
-  if (!objection) return std::nullopt;
-  // Whoever shows a token is some other agent.
-  if (objection->cause == Objection::Cause::closed && token.empty() && is_from_this_machine(request))
-    return std::nullopt;
-  return objection->reason;
+  return objection ? std::optional(objection->reason) : std::nullopt;
 }
 
 std::shared_ptr<SifRoutes::Reading> SifRoutes::current() {

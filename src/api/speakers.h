@@ -6,6 +6,11 @@
 #include "api/tokens.h"
 #include "net/addresses.h"
 
+namespace sluice::zone {
+struct Config;
+struct Subscriber;
+}  // namespace sluice::zone
+
 namespace sluice::api {
 
 /// Why a request may not speak as an agent.
@@ -23,7 +28,7 @@ struct Objection {
 };
 
 /// Decides who may speak as a subscriber: whoever meets both its `token` and its `allow_from`, as far as it has them.
-/// Thread-safe.
+/// With no token, the address must also tell it from the other agents. Thread-safe.
 class Speakers {
  public:
   explicit Speakers(Tokens& tokens) : tokens_(tokens) {}
@@ -37,8 +42,12 @@ class Speakers {
 
   /// The other end of the socket or, if that is one of `trusted_proxies`, whoever it says that it forwards for.
   std::string client_address(const job::Catalog& catalog, const net::Request& request);
+  /// Whether it comes from one of those, which says whom it forwards for.
+  bool is_proxy(const job::Catalog& catalog, const net::Request& request);
 
  private:
+  bool shares_address(const zone::Config& config, const zone::Subscriber& agent, const std::string& address);
+
   Tokens& tokens_;
   net::AddressMatcher matcher_;
 };

@@ -1,6 +1,7 @@
 #include "net/addresses.h"
 
 #include <arpa/inet.h>
+#include <ifaddrs.h>
 #include <netdb.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <memory>
 
 #include "base/ascii.h"
+#include "base/host.h"
 #include "base/text.h"
 
 namespace sluice::net {
@@ -31,19 +33,13 @@ bool is_host_name(std::string_view text) {
   return !labels.empty() && std::ranges::all_of(labels, is_label) && !is_digit(labels.back().front());
 }
 
-std::vector<Address> look_up(const std::string& host) {
-  const addrinfo hints{.ai_socktype = SOCK_STREAM};
-  addrinfo* first = nullptr;
-  if (getaddrinfo(host.c_str(), nullptr, &hints, &first) != 0) return {};
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(first, freeaddrinfo);
-  std::vector<Address> addresses;
-  for (const addrinfo* one = first; one != nullptr; one = one->ai_next) {
-    if (one->ai_family == AF_INET) addresses.push_back(mapped(reinterpret_cast<sockaddr_in*>(one->ai_addr)->sin_addr));
-    if (one->ai_family != AF_INET6) continue;
-    std::memcpy(addresses.emplace_back().data(), &reinterpret_cast<sockaddr_in6*>(one->ai_addr)->sin6_addr,
-                sizeof(Address));
-  }
-  return addresses;
+std::optional<Address> address_in(const sockaddr* socket) {
+  if (socket == nullptr) return std::nullopt;
+  if (socket->sa_family == AF_INET) return mapped(reinterpret_cast<const sockaddr_in*>(socket)->sin_addr);
+  if (socket->sa_family != AF_INET6) return std::nullopt;
+  Address address{};
+  std::memcpy(address.data(), &reinterpret_cast<const sockaddr_in6*>(socket)->sin6_addr, address.size());
+  return address;
 }
 
 /// Takes the quotes, brackets and port from a hop such as "[::1]:80" or 10.1.2.3:80.
@@ -78,6 +74,36 @@ std::optional<Address> parse_ip(std::string_view text) {
   if (in_addr ipv4{}; inet_pton(AF_INET, terminated.c_str(), &ipv4) == 1) return mapped(ipv4);
   Address address{};
   return inet_pton(AF_INET6, terminated.c_str(), address.data()) == 1 ? std::optional(address) : std::nullopt;
+}
+
+std::string ip_text(const Address& address) {
+  std::array<char, INET6_ADDRSTRLEN> written{};
+  std::string_view text = inet_ntop(AF_INET6, address.data(), written.data(), written.size());
+  if (text.find('.') != std::string_view::npos) take(text, "::ffff:");
+  return std::string(text);
+}
+
+bool is_own_address(const Address& address) {
+  if (is_loopback(ip_text(address))) return true;
+  ifaddrs* first = nullptr;
+  if (getifaddrs(&first) != 0) return false;
+  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, freeifaddrs);
+  for (const ifaddrs* one = first; one != nullptr; one = one->ifa_next) {
+    if (address_in(one->ifa_addr) == address) return true;
+  }
+  return false;
+}
+
+std::vector<Address> look_up(const std::string& host) {
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* first = nullptr;
+  if (getaddrinfo(host.c_str(), nullptr, &hints, &first) != 0) return {};
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(first, freeaddrinfo);
+  std::vector<Address> addresses;
+  for (const addrinfo* one = first; one != nullptr; one = one->ai_next) {
+    if (const std::optional<Address> address = address_in(one->ai_addr)) addresses.push_back(*address);
+  }
+  return addresses;
 }
 
 AddressRule AddressRule::parse(std::string_view text) {
@@ -124,6 +150,15 @@ bool AddressMatcher::matches(std::span<const std::string> rules, std::string_vie
   }
   return std::ranges::any_of(hosts,
                              [&](const std::string& host) { return std::ranges::count(addresses_of(host), *ip) > 0; });
+}
+
+int AddressMatcher::narrowest(std::span<const std::string> rules, std::string_view address) {
+  int bits = -1;
+  for (const std::string& text : rules) {
+    const AddressRule rule = AddressRule::parse(text);
+    if (matches({&text, 1}, address)) bits = std::max(bits, rule.host.empty() ? rule.bits : address_bits);
+  }
+  return bits;
 }
 
 std::string AddressMatcher::client_of(const Request& request, std::span<const std::string> proxies) {

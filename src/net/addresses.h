@@ -19,6 +19,12 @@ namespace sluice::net {
 using Address = std::array<uint8_t, 16>;
 
 std::optional<Address> parse_ip(std::string_view text);
+/// An IPv4 one is written as such.
+std::string ip_text(const Address& address);
+/// Whether it is a loopback address, or that of one of this machine's interfaces.
+bool is_own_address(const Address& address);
+/// Asks the resolver, unless `host` is an address. Empty if it is not known.
+std::vector<Address> look_up(const std::string& host);
 
 /// A host name, an address or a range.
 struct AddressRule {
@@ -38,6 +44,9 @@ struct AddressRule {
 class AddressMatcher {
  public:
   bool matches(std::span<const std::string> rules, std::string_view address);
+
+  /// The bits of the narrowest rule that covers the address, where a name has all 128; or -1.
+  int narrowest(std::span<const std::string> rules, std::string_view address);
 
   /// Who sent the request. `X-Forwarded-For` and `Forwarded` are believed only as far back as `proxies` wrote them,
   /// and only if they agree.
