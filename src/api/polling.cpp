@@ -5,6 +5,7 @@
 #include "net/inflate.h"
 #include "zone/packets.h"
 #include "zone/queue.h"
+#include "zone/sif/push.h"
 
 namespace sluice::api {
 
@@ -46,8 +47,10 @@ zone::Packet Polling::hand_out(Reading& reading, const zone::Subscriber& agent, 
 
 std::optional<net::Response> Polling::respond(const net::Request& request, const zone::Config& config,
                                               const zone::Subscriber& agent, const zone::Packet& packet) {
-  zone::EncodedPacket encoded =
-      zone::encode_packet(*zone::plain_language(config, agent), packet.messages, agent.max_buffer);
+  const auto language = zone::sif::heeding_encryption(config, zone::plain_language(config, agent), [&] {
+    return backend_.catalog()->api.tls || net::value_of(request.headers, "x-forwarded-proto") == "https";
+  });
+  zone::EncodedPacket encoded = zone::encode_packet(*language, packet.messages, agent.max_buffer);
   if (encoded.count == 0) {
     const Turns::Turn turn = turns_.take();
     backend_.store.transact([&](sql::Connection& transaction) {

@@ -19,8 +19,10 @@ void write_exceptions(sql::Connection& transaction, const Bookkeeper::Entry& ent
   if (entry.health && entry.health->empty()) zone::note_contact(transaction, entry.agent);
   if (entry.health && !entry.health->empty()) zone::note_failure(transaction, entry.agent, *entry.health);
   if (!entry.receipt) return;
-  for (const auto& [message, reason] : entry.receipt->set_aside)
+  for (const auto& [message, reason] : entry.receipt->set_aside) {
+    if (entry.before_setting_aside) entry.before_setting_aside(transaction, message, reason);
     zone::set_aside(transaction, entry.agent, message, reason);
+  }
 }
 
 bool only_acknowledges(const Bookkeeper::Entry& entry) {

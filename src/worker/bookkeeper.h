@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -25,6 +26,9 @@ class Bookkeeper {
     /// The event that it has blocked on, or 0, and its epoch when that was sent.
     zone::MessageId blocked_on = 0;
     int64_t epoch = 0;
+    /// May be null.
+    std::function<void(sql::Connection& transaction, const zone::Message&, const std::string& reason)>
+        before_setting_aside;
     /// Is posted once the entry is committed. Until then, the agent must have no other.
     Mailbox::Letter done;
   };

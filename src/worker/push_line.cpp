@@ -7,6 +7,7 @@
 #include "net/retry.h"
 #include "zone/packets.h"
 #include "zone/sif/push.h"
+#include "zone/sif/undelivered.h"
 
 namespace sluice::worker {
 namespace {
@@ -39,8 +40,7 @@ PushLine::Clock::time_point PushLine::advance(Clock::time_point time) {
 
 void PushLine::start_afresh() {
   epoch_ = state_.epoch;
-  route_ = agent_.speaks_sif() ? zone::sif::push_route(exchange_.config, agent_, state_)
-                               : zone::push_route(exchange_.config, agent_, state_);
+  route_ = zone::sif::push_route(exchange_.config, agent_, state_);
   outbox_.emplace(state_.acknowledged, agent_.max_messages, noted_status_ || !state_.failure.empty());
   address_.forget(false);
   send_due_ = read_due_ = {};
@@ -167,6 +167,13 @@ void PushLine::record(Bookkeeper::Entry entry) {
       log::write(log::Level::error, fmt::format("message {} for {} is set aside: {}", message.id, name(), reason),
                  {.agent = name()});
     }
+  }
+  if (agent_.speaks_sif()) {
+    entry.before_setting_aside = [&config = exchange_.config, &agent = agent_](sql::Connection& transaction,
+                                                                               const zone::Message& message,
+                                                                               const std::string& reason) {
+      zone::sif::report_set_aside(transaction, config, agent, message, reason);
+    };
   }
   is_busy_ = true;
   entry.agent = name();

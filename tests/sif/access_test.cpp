@@ -52,6 +52,45 @@ TEST(SifAccess, TokenAndAddressKeepAQueueToItsAgent) {
   EXPECT_LACKS(zone.log(), token_of("one"));
 }
 
+TEST(SifAccess, AddressThatAgentsShareStandsForNoneOfThem) {
+  Installation zone;
+  zone.serve("[zone]\ntrusted_proxies = ['127.0.0.1']\n" + sif_agent("Range") + "allow_from = ['192.0.2.0/24']\n" +
+             sif_agent("Host") + "allow_from = ['192.0.2.7', '192.0.2.8']\n" +
+             "[agents.json]\ntype = 'subscriber'\nallow_from = ['192.0.2.8']\n");
+  const auto join = [&](const std::string& name, int host) {
+    return SifAgent{.zone = zone, .name = name, .http_headers = fmt::format("X-Forwarded-For: 192.0.2.{}\r\n", host)}
+        .join();
+  };
+  EXPECT_EQ(join("Range", 6) + " " + join("Host", 7), "0 0");
+  EXPECT_EQ(join("Range", 7) + " " + join("Host", 8), "4/2 4/2");
+  EXPECT_EQ(zone.get("json", "messages?wait=0", "X-Forwarded-For: 192.0.2.8\r\n").status, 403);
+  EXPECT_CONTAINS(zone.log(), "so it needs a `token`");
+}
+
+TEST(SifAccess, ThisMachinesAddressLetsInNoProxyBrowserOrOtherToken) {
+  Installation zone;
+  zone.serve(sif_agent("Lib") + "allow_from = ['127.0.0.1']\n" + sif_agent("Bus") + "allow_from = ['127.0.0.1']\n");
+  for (const std::string& header :
+       {std::string("X-Forwarded-For: 192.0.2.7"), std::string("Origin: http://example.org"),
+        "Authorization: Bearer " + token_of("sis")})
+    EXPECT_EQ((SifAgent{.zone = zone, .name = "Lib", .http_headers = header + "\r\n"}.join()), "4/2") << header;
+  EXPECT_EQ((SifAgent{zone, "Lib"}.join("http://0.0.0.0:1/zone/Z/")), "0");
+  EXPECT_EQ((SifAgent{zone, "Bus"}.join()), "0");
+}
+
+TEST(SifAccess, OperatorSeesHowAnAgentHasJoinedAndWhatItWasRefused) {
+  Installation zone;
+  zone.serve(sif_agent("Lib"));
+  SifAgent agent{zone, "Lib"};
+  EXPECT_EQ(agent.join(), "0");
+  EXPECT_EQ(agent.event(student("")), "4/10");
+  EXPECT_EQ(agent.event(student("")), "4/10");
+  const Ended shown = zone.sluice("agent show Lib --json");
+  EXPECT_EQ(shown.json("/source_id") + " " + shown.json("/mode"), "Lib pull");
+  EXPECT_CONTAINS(shown.json("/errors/0/message"), "its SIF_Event was refused with 4/10");
+  EXPECT_EQ(shown.out.find("was refused"), shown.out.rfind("was refused"));
+}
+
 TEST(SifAccess, RightsComeFromTheConfig) {
   Installation zone;
   zone.serve(sif_agent("Lib") + "subscribe = ['Staff*']\npublish = [{topic = 'StudentPersonal', ops = ['insert']}]\n" +

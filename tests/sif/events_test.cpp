@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include "sif_agent.h"
+#include "support/http/certificates.h"
 
 namespace sluice::test {
 namespace {
@@ -10,7 +11,7 @@ class SifEvents : public ::testing::Test {
  protected:
   void SetUp() override {
     zone.serve(student_agent("Sis") + student_agent("Lib") + "gzip = true\n" + sif_agent("Bus") +
-               "subscribe = ['StudentPersonal', 'StudentPersonal:Summer']\npublish = ['*']\n");
+               "subscribe = ['StudentPersonal', 'StudentPersonal:Summer', 'SIF_LogEntry']\npublish = ['*']\n");
     sis.provide();
   }
 
@@ -80,7 +81,9 @@ TEST_F(SifEvents, GoByDestinationAndContext) {
 TEST_F(SifEvents, ThatAnAgentCannotTakeAreSetAside) {
   lib.buffer = 2048;
   lib.subscribe();
-  publish(std::string(1100, 'x'));
+  EXPECT_EQ(bus.join(), "0");
+  EXPECT_EQ(bus.send("Subscribe", objects("SIF_LogEntry")), "0");
+  const std::string large = publish(std::string(1100, 'x'));
   sis.encryption = 4;
   publish("secure");
   sis.encryption = 0;
@@ -95,6 +98,9 @@ TEST_F(SifEvents, ThatAnAgentCannotTakeAreSetAside) {
   EXPECT_EQ(lib.pull(), "");
   const auto store = sql::open_sqlite(zone.folder / ".sluice/state.db", {});
   EXPECT_EQ(query(*store, "SELECT COUNT(*) FROM sluice_set_aside"), Table{{"4"}});
+  EXPECT_EQ(inside(inside(bus.pull(), "SIF_OriginalHeader"), "SIF_MsgId"), inside(large, "SIF_MsgId"));
+  for (const char* code : {"4/2", "4/3", "4/4", "4/4"}) EXPECT_EQ(code_of(bus.take()), code);
+  EXPECT_EQ(bus.pull(), "");
 }
 
 TEST_F(SifEvents, BlockFreezesEventsWhileResponsesPass) {
@@ -120,6 +126,53 @@ TEST_F(SifEvents, BlockFreezesEventsWhileResponsesPass) {
   EXPECT_EQ(lib.ack(second, "2"), "0");
   EXPECT_EQ(lib.command("Wakeup"), "0");
   EXPECT_EQ(lib.take(), second);
+}
+
+TEST(SifSecurity, EventThatAsksForEncryptionGoesOnlyOverTls) {
+  WebService secure(true);
+  WebService plain;
+  Installation zone;
+  for (WebService* service : {&secure, &plain}) {
+    service->answer([&](const net::Request& request) {
+      return net::Response{.body = SifAgent{zone, "Any"}.ack_of(request.body, "1")};
+    });
+  }
+  // The config's `url` overrules the one that an agent registers.
+  zone.serve(
+      fmt::format("[api.tls]\ncertificate = '{}'\nkey = '{}'\n", tls_file("server.pem"), tls_file("server.key")) +
+      student_agent("Sis") + student_agent("Plain") + student_agent("Secure") +
+      fmt::format("url = '{}'\nca = '{}'\n", secure.url(), tls_file("ca.pem")));
+  SifAgent sis{.zone = zone, .name = "Sis", .encryption = 4};
+  sis.subscribe();
+  SifAgent{zone, "Plain"}.subscribe(plain.url());
+  SifAgent{zone, "Secure"}.subscribe(plain.url());
+  EXPECT_EQ(sis.event(student("guarded")), "0");
+  sis.encryption = 0;
+  EXPECT_EQ(sis.event(student("open")), "0");
+  EXPECT_CONTAINS(sis.pull(), "guarded");
+  ASSERT_TRUE(comes_true([&] { return secure.requests().size() == 2 && plain.requests().size() == 1; }));
+  EXPECT_CONTAINS(secure.requests().at(0).body, "guarded");
+  EXPECT_CONTAINS(plain.requests().at(0).body, "open");
+}
+
+TEST(SifSecurity, JsonSubscriberGetsNoSuchEventInTheClear) {
+  WebService plain;
+  plain.answer([](const net::Request&) { return net::Response(); });
+  Installation zone;
+  const std::string topics = "subscribe = ['StudentPersonal']\n";
+  zone.serve(student_agent("Sis") + subscriber("pulls") + topics + subscriber("pushed") + topics +
+             fmt::format("url = '{}'\n", plain.url()));
+  SifAgent sis{.zone = zone, .name = "Sis", .encryption = 4};
+  EXPECT_EQ(sis.join(), "0");
+  EXPECT_EQ(sis.event(student("guarded")), "0");
+  sis.encryption = 0;
+  EXPECT_EQ(sis.event(student("open")), "0");
+  const std::string pulled = zone.get("pulls", "messages").body;
+  ASSERT_TRUE(comes_true([&] { return !plain.requests().empty(); }));
+  for (const std::string& packet : {pulled, plain.requests().at(0).body}) {
+    EXPECT_CONTAINS(packet, "open");
+    EXPECT_LACKS(packet, "guarded");
+  }
 }
 
 class SifPush : public SifEvents {
@@ -161,6 +214,8 @@ class SifPush : public SifEvents {
 
 TEST_F(SifPush, RepeatsAMessageUntilTheAgentTakesOrRefusesIt) {
   listen({"down", "nonsense", "other", "8", "10/1", "7", "9/1"});
+  EXPECT_EQ(bus.join(), "0");
+  EXPECT_EQ(bus.send("Subscribe", objects("SIF_LogEntry")), "0");
   const std::string first = publish();
   const std::string second = publish();
   const std::string third = publish();
@@ -171,6 +226,7 @@ TEST_F(SifPush, RepeatsAMessageUntilTheAgentTakesOrRefusesIt) {
   EXPECT_EQ(lib.command("GetMessage"), "5/9");
   EXPECT_CONTAINS(zone.log(), "category 9, code 1");
   EXPECT_LACKS(zone.log(), "a private word");
+  EXPECT_CONTAINS(inside(bus.pull(), "SIF_OriginalHeader"), inside(second, "SIF_MsgId"));
 }
 
 TEST_F(SifPush, WaitsWhileTheAgentSleepsOrBlocks) {

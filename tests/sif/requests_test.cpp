@@ -170,6 +170,25 @@ TEST_F(SifRequests, EndWhenCancelledOrLeftWithoutAResponder) {
   expect_end(id, "8/4");
 }
 
+TEST_F(SifRequests, EndWhenTheResponderRefusesThemOrItsQueueIsPurged) {
+  serve();
+  std::string id = ask();
+  EXPECT_EQ(sis.ack(sis.pull(), "8/7"), "0");
+  expect_end(id, "8/1");
+  id = ask();
+  EXPECT_EQ(zone.sluice("agent purge Sis --queue --yes").exit, 0);
+  expect_end(id, "8/17");
+}
+
+TEST_F(SifRequests, AskForNoMoreThanTheZoneCarries) {
+  serve(student_agent("Small") + "max_buffer = 4096\n");
+  for (SifAgent agent : {SifAgent{zone, "Small"}, SifAgent{.zone = zone, .name = "Lib", .buffer = 10'000'000}}) {
+    EXPECT_EQ(agent.join(), "0");
+    EXPECT_EQ(agent.request(), "0");
+    EXPECT_EQ(inside(sis.take(), "SIF_MaxBufferSize"), agent.name == "Small" ? "4096" : "4193280");
+  }
+}
+
 TEST_F(SifRequests, Expire) {
   serve("[zone]\nrequest_timeout = '1ms'\n");
   const std::string id = ask();

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "zone/agent_log.h"
 #include "zone/sif/status.h"
 
 namespace sluice::zone::sif {
@@ -68,6 +69,28 @@ Outcome dispatch(const Call& call) {
   return taker->second(call);
 }
 
+Code code_for(Refused::Why why) {
+  switch (why) {
+    case Refused::Why::forbidden: return no_permission;
+    case Refused::Why::no_provider: return no_provider;
+    case Refused::Why::provider_exists: return provider_exists;
+    default: return not_handled;
+  }
+}
+
+/// Many agents tell only their own log. One that is refused again and again gets one line.
+[[noreturn]] void refuse_on_record(const Call& call, const Fault& fault) {
+  const std::string line =
+      fmt::format("its {} was refused with {}/{}: {}", printable(call.message.body().name, most_name_bytes),
+                  fault.code().category, fault.code().number, fault.what());
+  const std::vector<LogLine> last = call.store.get(read_log, call.agent.name, size_t{1});
+  if (last.empty() || last.front().message != line) {
+    call.store.transact(
+        [&](sql::Connection& transaction) { write_log(transaction, call.agent.name, log::Level::error, line); });
+  }
+  throw fault;
+}
+
 }  // namespace
 
 void Call::transact(const Action& action) const {
@@ -81,13 +104,10 @@ void Call::transact(const Action& action) const {
 Outcome answer(const Call& call) {
   try {
     return dispatch(call);
+  } catch (const Fault& fault) {
+    refuse_on_record(call, fault);
   } catch (const Refused& refused) {
-    switch (refused.why()) {
-      case Refused::Why::forbidden: throw Fault(no_permission, refused.what());
-      case Refused::Why::no_provider: throw Fault(no_provider, refused.what());
-      case Refused::Why::provider_exists: throw Fault(provider_exists, refused.what());
-      default: throw Fault(not_handled, refused.what());
-    }
+    refuse_on_record(call, Fault(code_for(refused.why()), refused.what()));
   }
 }
 

@@ -40,7 +40,7 @@ struct Call {
   Channel channel;
 };
 
-/// Any message.
+/// Any message. A refusal is an error in the agent's log.
 Outcome answer(const Call& call);
 
 Outcome take_register(const Call& call);

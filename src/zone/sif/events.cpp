@@ -68,11 +68,11 @@ std::string object_xml(std::string_view topic, Op op, const std::string& ref_id,
   return object.xml();
 }
 
-std::string event_xml(const Label& label, std::string_view topic, Op op, std::string_view object) {
+std::string event_xml(Heading heading, std::string_view topic, Op op, std::string_view object) {
+  heading.context = context_of(topic);
   const std::string attributes =
       fmt::format(R"( ObjectName="{}" Action="{}")", object_of(topic), actions.at(static_cast<size_t>(op)));
-  return message_xml({.source_id = label.source_id, .id = label.id, .context = context_of(topic)}, "SIF_Event",
-                     tag("SIF_ObjectData", tag("SIF_EventObject", object, attributes)));
+  return message_xml(heading, "SIF_Event", tag("SIF_ObjectData", tag("SIF_EventObject", object, attributes)));
 }
 
 std::string event_from_json(const Label& label, const Message& message) {
@@ -93,7 +93,8 @@ std::string event_from_json(const Label& label, const Message& message) {
   for (const Member& member : change.record()) add(member, find_member(change.key, member.name) != nullptr);
   // Each time that it is sent, it must be the same object.
   const std::string ref_id = key.empty() ? label.id : ref_id_for(message.topic, key);
-  return event_xml(label, message.topic, change.op, object_xml(message.topic, change.op, ref_id, fields));
+  return event_xml({.source_id = label.source_id, .id = label.id}, message.topic, change.op,
+                   object_xml(message.topic, change.op, ref_id, fields));
 }
 
 }  // namespace sluice::zone::sif

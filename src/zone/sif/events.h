@@ -38,8 +38,8 @@ struct Field {
 /// A field at "@RefId" takes the place of `ref_id`.
 std::string object_xml(std::string_view topic, Op op, const std::string& ref_id, std::span<const Field> fields);
 
-/// The whole message around an object.
-std::string event_xml(const Label& label, std::string_view topic, Op op, std::string_view object);
+/// The whole message around an object, in the topic's context.
+std::string event_xml(Heading heading, std::string_view topic, Op op, std::string_view object);
 
 /// For a change in JSON, whose columns' names are taken as paths.
 std::string event_from_json(const Label& label, const Message& message);

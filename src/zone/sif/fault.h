@@ -11,6 +11,8 @@ namespace sluice::zone::sif {
 struct Code {
   int category = 0;
   int number = 1;
+
+  bool operator==(const Code&) const = default;
 };
 
 constexpr Code malformed{1, 2};
@@ -52,6 +54,7 @@ constexpr Code wrong_version{8, 13};
 constexpr Code wrong_destination{8, 14};
 constexpr Code no_extended_query{8, 15};
 constexpr Code request_expired{8, 16};
+constexpr Code request_purged{8, 17};
 constexpr Code request_cancelled{8, 18};
 
 constexpr Code bad_event{9, 3};

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/ascii.h"
+#include "base/host.h"
 #include "base/text.h"
 #include "net/addresses.h"
 #include "zone/agent_log.h"
@@ -59,20 +60,23 @@ net::ServerUrl read_url(const Element& protocol) {
 void keep_to_own_host(const Call& call, net::ServerUrl& url) {
   const auto names_host = [&](const std::string& rule) { return ascii_lower(rule) == url.host; };
   if (std::ranges::any_of(call.agent.allow_from, names_host)) return;
-  if (url.is_loopback() && net::ServerUrl{.host = call.channel.address}.is_loopback()) return;
-  bool is_own = false;
-  try {
-    is_own = net::AddressMatcher().matches({&url.host, 1}, call.channel.address);
-  } catch (const Error&) {
-    refuse(unfit_transport, "SIF_URL has no valid host");
-  }
-  if (!is_own) {
+  if (url.is_loopback() && is_loopback(call.channel.address)) return;
+  // An agent that listens on all its addresses may give this as its host.
+  if (url.host == "0.0.0.0") url.host = call.channel.address;
+  const std::optional<net::Address> sender = net::parse_ip(call.channel.address);
+  // An agent beside the worker comes from 127.0.0.1, and gives the machine's name.
+  const auto is_senders = [&](const net::Address& address) {
+    return sender && (address == *sender || (net::is_own_address(*sender) && net::is_own_address(address)));
+  };
+  const std::vector<net::Address> addresses = net::look_up(url.host);
+  const auto found = std::ranges::find_if(addresses, is_senders);
+  if (found == addresses.end()) {
     refuse(unfit_transport,
            "SIF_URL must lead to {}, where this message came from, or to a host in the agent's `allow_from`",
            call.channel.address);
   }
   // The name's owner could point it elsewhere later, and only a certificate would show that.
-  if (url.scheme == "http") url.host = call.channel.address;
+  if (url.scheme == "http") url.host = net::ip_text(*found);
 }
 
 void read_push_address(const Call& call, Registration& registration) {
@@ -141,11 +145,8 @@ Outcome take_register(const Call& call) {
 
 Outcome take_unregister(const Call& call) {
   call.transact([&](sql::Connection& transaction, const AgentState& /*state*/, Registration& /*registration*/) {
-    for (const Request& request : list_requests(transaction, call.agent.name)) {
-      if (request.requester == call.agent.name) continue;
-      end_request(transaction, call.config, request,
-                  Fault(no_provider, "the agent that was to answer has unregistered"));
-    }
+    end_requests_to(transaction, call.config, call.agent.name,
+                    Fault(no_provider, "the agent that was to answer has unregistered"));
     unregister_agent(transaction, call.agent.name);
   });
   return {};

@@ -113,10 +113,10 @@ class EventWriter : public Outbound {
       key.reserve(layout.key.size());
       for (const size_t column : layout.key) key.push_back(changes.records().at(row, column));
       const Op op = changes.ops[row];
-      const Label label{new_id(), config.source_id()};
+      const Heading heading{.source_id = config.source_id()};
       try {
         const std::string xml = object({topic, op, ref_id_for(topic, key), layout, changes.records(), row, places});
-        events[row] = {label.encode(), event_xml(label, topic, op, xml)};
+        events[row] = {Label{heading.id, heading.source_id}.encode(), event_xml(heading, topic, op, xml)};
       } catch (const Error& error) {
         events[row].fault = error.what();
       }

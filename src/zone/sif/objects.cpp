@@ -12,16 +12,21 @@ namespace sluice::zone::sif {
 namespace {
 
 constexpr std::string_view usual_objects =
-    "Assessment AssessmentAdministration AssessmentForm AssessmentRegistration AssessmentSubTest AttendanceCodeInfo "
-    "Authentication BellSchedule BusEquipment BusInfo BusRouteDetail BusRouteInfo BusStopInfo CalendarDate "
-    "CalendarSummary DisciplineIncident EmployeeAssignment EmployeePersonal GradingAssignment GradingAssignmentScore "
-    "GradingCategory Identity LEAInfo LearnerPersonal LearnerSchoolEnrolment LibraryPatronStatus MarkInfo "
-    "MarkValueInfo "
-    "RoomInfo RoomType SIF_LogEntry SchoolCourseInfo SchoolInfo SectionInfo SectionMarkInfo StaffAssignment "
-    "StaffPersonal StudentAttendanceSummary StudentContact StudentContactPersonal StudentContactRelationship "
-    "StudentDailyAttendance StudentLocator StudentMeal StudentParticipation StudentPeriodAttendance StudentPersonal "
-    "StudentPicture StudentPlacement StudentSchoolEnrollment StudentScoreSet StudentSectionEnrollment "
-    "StudentSectionMarks StudentSnapshot StudentTransportInfo TeachingGroup TermInfo TimeTable WorkforcePersonal";
+    "AccountingPeriod ActivityProvider Assessment AssessmentAdministration AssessmentForm AssessmentItem "
+    "AssessmentPackage AssessmentRegistration AssessmentSubTest AttendanceCodeInfo Authentication BellSchedule "
+    "BusEquipment BusInfo BusPositionInfo BusRouteDetail BusRouteInfo BusStopInfo CalendarDate CalendarSummary "
+    "CurriculumStructure DisciplineIncident EmployeeAssignment EmployeeContract EmployeeCredential EmployeePersonal "
+    "EmploymentRecord FinancialAccount FinancialTransaction FiscalYear FoodserviceItem FoodserviceMealPrices "
+    "FoodserviceSales FoodserviceTransaction GradingAssignment GradingAssignmentScore GradingCategory Identity "
+    "LEAInfo LearnerPersonal LearnerSchoolEnrolment LearningResource LearningStandardDocument LearningStandardItem "
+    "Lesson LibraryPatronStatus LocationInfo MarkInfo MarkValueInfo Payment Purchasing ReportAuthorityInfo "
+    "ReportManifest RoomInfo RoomType SIF_LogEntry SIF_ReportObject SchoolCourseInfo SchoolInfo SectionInfo "
+    "SectionMarkInfo StaffAssignment StaffMeal StaffPersonal StudentAcademicRecord StudentAttendanceSummary "
+    "StudentContact StudentContactPersonal StudentContactRelationship StudentDailyAttendance StudentDemographicRecord "
+    "StudentLEARelationship StudentLocator StudentMeal StudentParticipation StudentPeriodAttendance StudentPersonal "
+    "StudentPicture StudentPlacement StudentRecordExchange StudentSchoolEnrollment StudentScoreSet "
+    "StudentSectionEnrollment StudentSectionMarks StudentSnapshot StudentSpecialEducationRecord StudentTransportInfo "
+    "TeachingGroup TermInfo TestAccommodation TimeTable TimeTableCell TimeTableSubject VendorInfo WorkforcePersonal";
 
 Topics configured_topics(const Config& config) {
   Topics topics;

@@ -50,6 +50,13 @@ void end_request(sql::Connection& transaction, const Config& config, const Reque
   if (request.is_opaque) respond_as_zone(transaction, config, request, error_xml(why));
 }
 
+void end_requests_to(sql::Connection& transaction, const Config& config, const std::string& responder,
+                     const Fault& why) {
+  for (const Request& request : list_requests(transaction, responder)) {
+    if (request.responder == responder) end_request(transaction, config, request, why);
+  }
+}
+
 void tell_of_expiry(sql::Connection& transaction, const Config& config, const Request& request) {
   respond_as_zone(transaction, config, request, error_xml(Fault(request_expired, "the request has expired")));
 }

@@ -28,6 +28,10 @@ void respond_as_zone(sql::Connection& transaction, const Config& config, const R
 /// Closes it, and tells the requester why.
 void end_request(sql::Connection& transaction, const Config& config, const Request& request, const Fault& why);
 
+/// All that `responder` has yet to answer.
+void end_requests_to(sql::Connection& transaction, const Config& config, const std::string& responder,
+                     const Fault& why);
+
 /// For `expire_requests`.
 void tell_of_expiry(sql::Connection& transaction, const Config& config, const Request& request);
 

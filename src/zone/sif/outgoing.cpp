@@ -60,15 +60,15 @@ Outgoing prepare(const Config& config, const Subscriber& agent, const Registrati
   }
   // The versions of requests and responses were checked against each other when they came.
   if (message.kind == MessageKind::event && !can_read(registration, outgoing.version))
-    fail("it is in SIF {}, and the agent has registered for none after {}", outgoing.version,
-         best_version(registration.versions));
+    refuse(unmet_version, "it is in SIF {}, and the agent has registered for none after {}", outgoing.version,
+           best_version(registration.versions));
   if (!covers(registration.versions, outgoing.version)) outgoing.version.clear();
 
   // A responder fills a packet up to the size that was asked for, and cannot know what will be put around it.
   const size_t bytes =
       outgoing.text.size() + (message.kind == MessageKind::response ? 0 : wrapping_bytes(config, agent, registration));
   if (const size_t most = registration.buffer_for(agent); bytes > most)
-    fail("it comes to {}, and the agent's buffer has {}", counted(bytes, "byte"), with_commas(most));
+    refuse(unmet_buffer, "it comes to {}, and the agent's buffer has {}", counted(bytes, "byte"), with_commas(most));
   return outgoing;
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/ascii.h"
-#include "base/clock.h"
 #include "base/random.h"
 #include "base/secret.h"
 #include "base/text.h"
@@ -88,13 +87,17 @@ std::string error_xml(const Fault& fault) {
                               leaf("SIF_Desc", printable(scrub(fault.what()), most_bytes)));
 }
 
-std::string message_xml(const Heading& heading, std::string_view kind, std::string_view xml) {
-  std::string header =
-      leaf("SIF_MsgId", heading.id) + leaf("SIF_Timestamp", iso_time(now())) + leaf("SIF_SourceId", heading.source_id);
+std::string header_xml(const Heading& heading) {
+  std::string header = leaf("SIF_MsgId", heading.id) + leaf("SIF_Timestamp", iso_time(heading.at)) +
+                       leaf("SIF_SourceId", heading.source_id);
   if (!heading.destination.empty()) header += leaf("SIF_DestinationId", heading.destination);
   if (heading.context != default_context) header += contexts_xml({&heading.context, 1});
-  return fmt::format("{0}<{1}>{2}{3}</{1}></SIF_Message>", opening_tag(heading.dialect), kind,
-                     tag("SIF_Header", header), xml);
+  return tag("SIF_Header", header);
+}
+
+std::string message_xml(const Heading& heading, std::string_view kind, std::string_view xml) {
+  return fmt::format("{0}<{1}>{2}{3}</{1}></SIF_Message>", opening_tag(heading.dialect), kind, header_xml(heading),
+                     xml);
 }
 
 }  // namespace sluice::zone::sif

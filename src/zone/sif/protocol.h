@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/clock.h"
 #include "record/change.h"
 #include "zone/config.h"
 #include "zone/sif/fault.h"
@@ -79,7 +80,10 @@ struct Heading {
   std::string id = new_id();
   std::string destination;
   std::string context{default_context};
+  Instant at = now();
 };
+
+std::string header_xml(const Heading& heading);
 
 /// `kind` is like "SIF_Ack", and `xml` what follows its header.
 std::string message_xml(const Heading& heading, std::string_view kind, std::string_view xml);

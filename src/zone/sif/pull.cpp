@@ -3,6 +3,7 @@
 #include "zone/queue.h"
 #include "zone/sif/call.h"
 #include "zone/sif/outgoing.h"
+#include "zone/sif/undelivered.h"
 #include "zone/spans.h"
 
 namespace sluice::zone::sif {
@@ -37,6 +38,11 @@ void remove_from_queue(sql::Connection& transaction, const std::string& agent, c
   acknowledge(transaction, {&only, 1});
 }
 
+void give_up_on(const Call& call, sql::Connection& transaction, const Message& message, const std::string& reason) {
+  report_set_aside(transaction, call.config, call.agent, message, reason);
+  set_aside(transaction, call.agent.name, message, reason);
+}
+
 void take_final_ack(sql::Connection& transaction, const AgentState& state, const Registration& registration,
                     const std::optional<Message>& message) {
   // An agent that is pushed to may finish before the leader has recorded its block.
@@ -47,7 +53,7 @@ void take_final_ack(sql::Connection& transaction, const AgentState& state, const
   if (!is_early) unblock(transaction, state.name, state.name);
 }
 
-void take_pull_ack(sql::Connection& transaction, const AgentState& state, const AgentAck& ack,
+void take_pull_ack(const Call& call, sql::Connection& transaction, const AgentState& state, const AgentAck& ack,
                    const std::optional<Message>& message) {
   if (!message || later_of(message->position, state.handed) != state.handed)
     refuse(unknown_message, "this agent has been handed no such message, or has acknowledged it before");
@@ -59,7 +65,7 @@ void take_pull_ack(sql::Connection& transaction, const AgentState& state, const 
   if (blocks) {
     block(transaction, state.name, message->id, state.name);
   } else if (ack.error) {
-    set_aside(transaction, state.name, *message, ack.summary());
+    give_up_on(call, transaction, *message, ack.summary());
   } else if (ack.status == Status::immediate || ack.status == Status::duplicate) {
     remove_from_queue(transaction, state.name, *message);
   } else {
@@ -82,9 +88,8 @@ Outcome get_message(const Call& call, Registration registration) {
       Outgoing outgoing = prepare(call.config, call.agent, registration, packet.messages.front());
       return {.data = std::move(outgoing.text), .version = std::move(outgoing.version)};
     } catch (const Error& error) {
-      call.store.transact([&](sql::Connection& transaction) {
-        set_aside(transaction, call.agent.name, packet.messages.front(), error.what());
-      });
+      call.store.transact(
+          [&](sql::Connection& transaction) { give_up_on(call, transaction, packet.messages.front(), error.what()); });
     }
   }
   return {.status = Status::no_message};
@@ -96,7 +101,7 @@ Outcome take_ack(const Call& call) {
   call.transact([&](sql::Connection& transaction, const AgentState& state, Registration& registration) {
     if (!ack.error && ack.status == Status::finished) return take_final_ack(transaction, state, registration, message);
     if (registration.is_pushed_to) refuse(final_ack_expected, "an agent in Push mode posts only a final SIF_Ack");
-    take_pull_ack(transaction, state, ack, message);
+    take_pull_ack(call, transaction, state, ack, message);
   });
   return {};
 }

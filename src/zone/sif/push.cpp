@@ -1,6 +1,6 @@
 #include "zone/sif/push.h"
 
-#include <memory>
+#include <algorithm>
 
 #include "net/inflate.h"
 #include "zone/sif/outgoing.h"
@@ -63,9 +63,33 @@ class SifLanguage final : public PushLanguage {
   const Registration registration_;
 };
 
-}  // namespace
+class HeedfulLanguage final : public PushLanguage {
+ public:
+  HeedfulLanguage(const Config& config, std::unique_ptr<PushLanguage> language, std::function<bool()> is_encrypted)
+      : config_(config), language_(std::move(language)), is_encrypted_(std::move(is_encrypted)) {}
 
-std::optional<PushRoute> push_route(const Config& config, const Subscriber& agent, const AgentState& state) {
+  [[nodiscard]] bool is_one_at_a_time() const override { return language_->is_one_at_a_time(); }
+
+  [[nodiscard]] net::ClientRequest encode(std::span<const Message> packet, bool more) const override {
+    const auto asks = [&](const Message& message) {
+      return !message.label.empty() && Label::of(config_, message).security.encryption > 0;
+    };
+    if (std::ranges::any_of(packet, asks) && !is_encrypted_())
+      fail("it is a SIF message that asks for encryption, and this agent's channel has no TLS");
+    return language_->encode(packet, more);
+  }
+
+  [[nodiscard]] Verdict judge(std::span<const Message> packet, const net::ClientReply& reply) const override {
+    return language_->judge(packet, reply);
+  }
+
+ private:
+  const Config& config_;
+  const std::unique_ptr<PushLanguage> language_;
+  const std::function<bool()> is_encrypted_;
+};
+
+std::optional<PushRoute> registered_route(const Config& config, const Subscriber& agent, const AgentState& state) {
   std::optional<Registration> registration = Registration::of(state);
   if (!registration || !registration->is_pushed_to) return std::nullopt;
   // A `url` in the config overrules the agent's own.
@@ -74,6 +98,24 @@ std::optional<PushRoute> push_route(const Config& config, const Subscriber& agen
                    .max_buffer = registration->buffer_for(agent),
                    .gzip = registration->takes_gzip && (agent.gzip || !registration->takes_plain),
                    .language = std::make_unique<SifLanguage>(config, agent, *registration)};
+}
+
+}  // namespace
+
+std::optional<PushRoute> push_route(const Config& config, const Subscriber& agent, const AgentState& state) {
+  std::optional<PushRoute> route =
+      agent.speaks_sif() ? registered_route(config, agent, state) : zone::push_route(config, agent, state);
+  // A SIF agent's channel is known from its registration, but the config's `url` may have changed since.
+  if (route && route->url.empty()) {
+    route->language = heeding_encryption(config, std::move(route->language),
+                                         [&agent] { return agent.client.resolve(agent.client.url).scheme == "https"; });
+  }
+  return route;
+}
+
+std::unique_ptr<PushLanguage> heeding_encryption(const Config& config, std::unique_ptr<PushLanguage> language,
+                                                 std::function<bool()> is_encrypted) {
+  return std::make_unique<HeedfulLanguage>(config, std::move(language), std::move(is_encrypted));
 }
 
 }  // namespace sluice::zone::sif

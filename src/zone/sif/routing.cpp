@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "zone/agent_log.h"
 #include "zone/provisions.h"
 #include "zone/publish.h"
 #include "zone/sif/call.h"
@@ -11,6 +10,7 @@
 #include "zone/sif/outgoing.h"
 #include "zone/sif/rights.h"
 #include "zone/sif/status.h"
+#include "zone/sif/undelivered.h"
 
 namespace sluice::zone::sif {
 namespace {
@@ -76,6 +76,15 @@ Asked read_request(const Call& call) {
   if (const std::string object = extended->text_of("SIF_DestinationProvider"); !object.empty())
     asked.topic = allowed_topic(object);
   return asked;
+}
+
+/// An agent asks for packets as large as its own buffer, and cannot know what the zone will carry.
+void ask_for_less(std::string& request, uint64_t bytes) {
+  constexpr std::string_view opening = "<SIF_MaxBufferSize>";
+  const size_t found = request.find(opening);
+  if (found == std::string::npos) return;
+  const size_t start = found + opening.size();
+  request.replace(start, request.find_first_not_of("0123456789+ \t\r\n", start) - start, std::to_string(bytes));
 }
 
 void answer_for_zone(const Call& call, sql::Connection& transaction, const Asked& asked) {
@@ -158,11 +167,16 @@ Outcome take_event(const Call& call) {
 }
 
 Outcome take_request(const Call& call) {
-  Asked asked = read_request(call);
+  const Asked as_sent = read_request(call);
   return unless_repeated(call, [&](sql::Connection& transaction, const Registration& registration) {
+    Asked asked = as_sent;
     Terms& terms = asked.terms;
-    if (terms.max_buffer > registration.buffer_for(call.agent))
-      refuse(unmet_buffer, "SIF_MaxBufferSize is above this agent's own, {}", registration.buffer_for(call.agent));
+    if (terms.max_buffer > registration.max_buffer)
+      refuse(unmet_buffer, "SIF_MaxBufferSize is above this agent's own, {}", registration.max_buffer);
+    constexpr size_t room_for_label = 1024;
+    const size_t most = std::min(registration.buffer_for(call.agent), message_limit(transaction) - room_for_label);
+    Incoming request = incoming_of(call.message, MessageKind::request);
+    if (terms.max_buffer > most) ask_for_less(request.text, terms.max_buffer = most);
     terms.dialect.version = best_version(terms.versions, registration.dialect.version);
     if (terms.dialect.version.empty())
       refuse(unmet_version, "this zone speaks none of the versions that are asked for");
@@ -172,7 +186,6 @@ Outcome take_request(const Call& call) {
     if (has_left_out(registration.announced.requests, asked.topic))
       refuse(may_not_request, "this agent's SIF_Provision did not announce requests for {}", asked.topic);
 
-    Incoming request = incoming_of(call.message, MessageKind::request);
     request.topic = asked.topic;
     request.to = choose_responder(call, transaction, asked).name;
     request.notes = terms.encode();
@@ -198,11 +211,9 @@ Outcome take_response(const Call& call) {
     try {
       check_packet(call, transaction, *request, response.packet);
     } catch (const Fault& found) {
-      fault = found;
-      end_request(transaction, call.config, *request, found);
-      return write_log(
-          transaction, call.agent.name, log::Level::error,
-          fmt::format("request {} of {} was ended: {}", request->reference, request->requester, found.what()));
+      fault.emplace(found.code(), fmt::format("request {} has ended, as {}", request->reference, found.what()));
+      end_request(transaction, call.config, *request, *fault);
+      return report_wrong_packet(transaction, call.config, call.message, *fault);
     }
     publish(transaction, call.config, call.agent, {&response, 1});
   });
