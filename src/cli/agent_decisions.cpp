@@ -31,9 +31,11 @@ Exit purge_agent(Invocation& invocation) {
   if (!wanted.ids.empty() && !wanted.aside) fail<UsageError>("--id goes with --aside.");
   const run::Environment environment = invocation.environment();
   const std::string name = invocation.argument(0);
-  if (should_ask(invocation)) {
+  // Nothing can bring a message back, so a script must say yes too.
+  if (!invocation.has("yes")) {
     const ops::Purged plan = ops::plan_purge(environment.store, environment.catalog, name, wanted);
-    if (!ask(fmt::format("Delete {} of {} for good?", plan.text(), name))) fail("nothing was purged.");
+    if (!ask(fmt::format("Delete {} of {} for good?", plan.text(), name)))
+      fail("nothing was purged. Answer y, or give --yes.");
   }
   const ops::Purged purged =
       ops::purge_agent(environment.store, environment.catalog, name, wanted, decider_of(invocation));
@@ -72,6 +74,7 @@ Exit resync_agent(Invocation& invocation) {
   const run::AgentResync sent = ops::resync_subscriber(invocation.environment(), name, decider_of(invocation));
   if (invocation.json()) return print(ops::agent_resync_json(name, sent));
   print(fmt::format("Queued {} for {}.\n", counted(ops::queued_by(sent), "message"), name));
+  if (sent.parts.empty() && sent.without_baseline.empty()) print("It has subscribed to no topic.\n");
   for (const run::AgentResync::Part& part : sent.parts)
     print(fmt::format("  {}: {} of job {}\n", part.topic, counted(part.messages, "record"), part.job));
   for (const std::string& topic : sent.without_baseline)

@@ -43,6 +43,7 @@ std::string describe_details(const ops::AgentDetails& details) {
   add("State", agent.state);
   add("Light", agent.light.name() + ": " + agent.light.reason);
   add("Jobs", join(agent.jobs));
+  add("Language", details.language);
   add("Source id", details.source_id);
   add("Subscribes to", join(details.subscribes));
   add("Publishes to", join(details.publishes));

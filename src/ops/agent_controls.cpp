@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "zone/agent_log.h"
+#include "zone/sif/open_request.h"
 
 namespace sluice::ops {
 namespace {
@@ -66,6 +67,10 @@ Purged purge_agent(store::Database& store, const job::Catalog& catalog, const st
     if (purge.queue) purged.messages = zone::purge_queue(transaction, name, decider.by);
     if (purge.aside) purged.messages = zone::drop_set_aside(transaction, name, purge.ids, decider.by);
     if (purge.log) purged.log_lines = zone::purge_log(transaction, name);
+    if (const zone::Subscriber* own = catalog.zone->find(name); purge.queue && own != nullptr && own->speaks_sif()) {
+      zone::sif::end_requests_to(transaction, *catalog.zone, name,
+                                 {zone::sif::request_purged, "the zone's operator has purged the responder's queue"});
+    }
     audit_agent(transaction, decider, "purge", agent, purged.text());
   });
   return purged;

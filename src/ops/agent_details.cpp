@@ -3,6 +3,7 @@
 #include "ops/agent_log.h"
 #include "zone/provisions.h"
 #include "zone/requests.h"
+#include "zone/sif/protocol.h"
 
 namespace sluice::ops {
 
@@ -16,7 +17,8 @@ AgentDetails read_agent_details(store::Database& store, const job::Catalog& cata
 
   const zone::Subscriber& subscriber = *details.subscriber;
   const zone::Provisions provisions = store.get(zone::provisions_of, config, subscriber);
-  details.source_id = config.source_id_for(subscriber);
+  details.source_id = subscriber.speaks_sif() ? zone::sif::source_id_of(subscriber) : config.source_id_for(subscriber);
+  details.language = choices_of(subscriber.language).at(static_cast<size_t>(subscriber.language));
   details.subscribes.assign(provisions.subscribes.begin(), provisions.subscribes.end());
   details.provides.assign(provisions.provides.begin(), provisions.provides.end());
   for (const zone::PublishRight& right : subscriber.publish) details.publishes.push_back(right.topic);

@@ -17,6 +17,7 @@ struct AgentDetails {
   /// Null unless it is a subscriber of the config.
   const zone::Subscriber* subscriber = nullptr;
   std::string source_id;
+  std::string language;
   /// For a SIF agent, only what it has taken up.
   std::vector<std::string> subscribes;
   std::vector<std::string> provides;

@@ -52,7 +52,7 @@ std::string agent_details_json(const AgentDetails& details) {
   Json json = agent_json(agent);
   if (const zone::Subscriber* subscriber = details.subscriber) {
     json.update({{"description", or_null(subscriber->description)},
-                 {"language", choices_of(subscriber->language).at(static_cast<size_t>(subscriber->language))},
+                 {"language", details.language},
                  {"source_id", details.source_id},
                  {"registered", !subscriber->speaks_sif() || !agent.queue.registration.empty()},
                  {"enabled", agent.queue.enabled},

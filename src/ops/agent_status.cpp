@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "ops/agent_lights.h"
 #include "ops/fleet_status.h"
-#include "zone/config.h"
+#include "zone/sif/registration.h"
 
 namespace sluice::ops {
 namespace {
@@ -20,10 +20,12 @@ std::string state_of_queue(const zone::Config& config, const zone::AgentState& q
   return queue.blocked ? "blocked" : "enabled";
 }
 
-std::string mode_of(const zone::Subscriber* subscriber) {
+std::string mode_of(const zone::Subscriber* subscriber, const zone::AgentState& queue) {
   if (subscriber == nullptr) return {};
-  if (subscriber->speaks_sif()) return "sif";
-  return subscriber->mode == zone::Mode::push ? "push" : "pull";
+  if (!subscriber->speaks_sif()) return subscriber->mode == zone::Mode::push ? "push" : "pull";
+  const std::optional<zone::sif::Registration> registration = zone::sif::Registration::of(queue);
+  if (!registration) return {};
+  return registration->is_pushed_to ? "push" : "pull";
 }
 
 AgentStatus status_of_queue(sql::Connection& connection, const zone::Config& config, const store::FleetState& fleet,
@@ -32,7 +34,7 @@ AgentStatus status_of_queue(sql::Connection& connection, const zone::Config& con
                     .type = "subscriber",
                     .state = state_of_queue(config, queue),
                     .has_queue = true,
-                    .mode = mode_of(config.find(queue.name)),
+                    .mode = mode_of(config.find(queue.name), queue),
                     .queue = queue,
                     .backlog = zone::backlog_of(connection, queue.name)};
   if (const std::string mark = zone::queue_of_job(""); queue.name.starts_with(mark)) {

@@ -36,7 +36,7 @@ struct AgentStatus {
 
   /// The rest is blank without one.
   bool has_queue = false;
-  /// "push", "pull" or "sif" for a subscriber of the config.
+  /// "push" or "pull" for a subscriber of the config, which if it speaks SIF has registered.
   std::string mode;
   zone::AgentState queue;
   zone::Backlog backlog;

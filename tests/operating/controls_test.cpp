@@ -73,12 +73,13 @@ TEST_F(Controls, PurgeAsksFirstIsAuditedAndLeavesTheErrors) {
   const Ended declined = answer_on_terminal(*this, "agent purge lms --queue", "n");
   EXPECT_EQ(declined.exit, 1);
   EXPECT_CONTAINS(declined.err, "Delete 2 undelivered messages of lms");
+  expect_refused("agent purge lms --queue", 1, "--yes");
   EXPECT_EQ(standing("lms"), "red enabled 2");
   EXPECT_EQ(answer_on_terminal(*this, "agent purge lms --queue --by ann", "y").exit, 0);
   EXPECT_EQ(standing("lms") + ", " + standing("library"), "red enabled 0, yellow enabled 2");
   EXPECT_EQ(json("audit").json("/0/detail"), "agent lms: 2 undelivered messages");
 
-  EXPECT_EQ(json("agent purge lms --log").json("/log_lines"), "2");
+  EXPECT_EQ(json("agent purge lms --log --yes").json("/log_lines"), "2");
   EXPECT_EQ(json("agent log lms").out, "[]\n");
   const Ended errors = json("errors");
   EXPECT_EQ(errors.json("/0/message"), "HTTP 503");
@@ -113,7 +114,7 @@ TEST_P(Aside, AMessageIsSentAgainOnceOrDropped) {
   EXPECT_EQ(standing("lms"), "red enabled 0");
   const Ended aside = json("agent queue lms --aside");
   EXPECT_EQ(aside.json("/0/reason"), "HTTP 422");
-  EXPECT_EQ(json("agent purge lms --aside --id " + aside.json("/0/id")).json("/purged"), "1");
+  EXPECT_EQ(json("agent purge lms --yes --aside --id " + aside.json("/0/id")).json("/purged"), "1");
   EXPECT_CONTAINS(sluice("errors").out, "1 set-aside message purged by");
 
   EXPECT_EQ(json("agent retry lms").json("/retried"), "1");

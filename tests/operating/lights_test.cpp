@@ -75,7 +75,7 @@ loads = [{ agent = "db", table = "archive", create = true }])");
   subscribe("'people'");
   EXPECT_EQ(standing("gone"), "yellow removed 1");
   expect_refused("agent resync gone", 2, "has left the config");
-  EXPECT_EQ(json("agent purge gone --queue").json("/purged"), "1");
+  EXPECT_EQ(json("agent purge gone --queue --yes").json("/purged"), "1");
   EXPECT_LACKS(sluice("agent list").out, "gone");
 }
 
