@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "connectors/zone/zone_agent.h"
 #include "diff/change_reader.h"
 #include "run/progress.h"
 #include "run/redact.h"
@@ -89,6 +90,7 @@ class Dispatch::Sender {
     if (sent_.empty()) shipment_.on_sending(overlap.overwrites);
     receipt_.released = std::move(overlap.released);
     unsettled_ = std::move(overlap.unsettled);
+    moves_ = std::move(overlap.moves);
   }
 
   void send_changes(const Bitmap& numbers) {
@@ -105,6 +107,7 @@ class Dispatch::Sender {
     // Upserts go first, so that a key that was only respelt keeps its row, and children move before a parent goes.
     Progress progress("loading " + request_.load, numbers.count());
     send(upserts, &Sink::upsert, &progress);
+    publish_moves();
     send(deletes, &Sink::remove, &progress);
 
     diff::Outcomes& outcomes = receipt_.outcomes;
@@ -118,6 +121,18 @@ class Dispatch::Sender {
     }
     outcomes.accepted |= receipt_.released - unsettled_;
     outcomes.unknown |= unsettled_;
+  }
+
+  /// A subscriber whose filter passes only the old record would otherwise never hear that it has left.
+  void publish_moves() {
+    const connectors::TopicLoad* topic = connectors::topic_of(shipment_.staged.load->destination.get());
+    if (topic == nullptr || topic->outbound) return;
+    for (Moves& moves : moves_) {
+      std::erase_if(moves.positions, [&](const auto& move) { return !receipt_.released.has(move.first); });
+      read_moves(shipment_.blobs, changes_, moves, shipment_.environment.threads, [&](const Changes& updates) {
+        if (!sink_->upsert(updates)().empty()) fail("a record that has moved to another load is too long to publish");
+      });
+    }
   }
 
   void send(diff::ChangeReader& reader, Delivery (Sink::*prepare)(const Changes&), Progress* progress) {
@@ -205,6 +220,7 @@ class Dispatch::Sender {
   std::unique_ptr<Sink> sink_;
   bool created_ = false;
   Bitmap unsettled_;
+  std::vector<Moves> moves_;
   Bitmap sent_;
   /// What an earlier transaction has left accepted or in doubt.
   Bitmap committed_;

@@ -43,8 +43,8 @@ class Loading {
   Loading(Family::Member& member, size_t index)
       : member_(member), session_(member.session), index_(index), staged_(member.staged[index]) {}
 
-  /// Sends all of it or, if its job has children and it can, all but its deletes.
-  void start() {
+  /// Sends all of it or, if other loads should come first and it can, all but its deletes.
+  void start(Family& family) {
     if (record().status == Status::failed) return report_load(session_.journal(), record(), staged_.load->agent, {});
     Turn& turn = session_.turn();
     turn.check_stop();
@@ -64,8 +64,8 @@ class Loading {
                                    [this](const Leg& leg, std::span<const store::Action> writes) {
                                      session_.note_progress(record().name, leg, writes);
                                    }});
-    if (member_.job->children.empty() || !dispatch_->send_ahead() || dispatch_->has_failed())
-      settle(dispatch_->finish());
+    const bool lets_others_first = !member_.job->children.empty() || shares_topic(family);
+    if (!lets_others_first || !dispatch_->send_ahead() || dispatch_->has_failed()) settle(dispatch_->finish());
   }
 
   /// Sends the deletes that `start` has left, but for those that a descendant in the same agent may still point at: a
@@ -96,6 +96,14 @@ class Loading {
 
  private:
   [[nodiscard]] store::LoadRecord& record() const { return session_.run().loads[index_]; }
+
+  /// If so, a record that moves between the two loads is published as such in this same run.
+  [[nodiscard]] bool shares_topic(Family& family) const {
+    size_t loads = 0;
+    for (Family::Member& member : family.members())
+      loads += std::ranges::count(member.session.run().loads, record().place, &store::LoadRecord::place);
+    return loads > 1 && staged_.load->destination->traits().joins_store;
+  }
 
   [[nodiscard]] bool shares_agent(const job::Load& load) const { return load.agent == staged_.load->agent; }
 
@@ -160,7 +168,7 @@ void load_family(Family& family) {
   std::deque<Loading> loads;
   for (Family::Member& member : family.members()) {
     member.unaccepted.resize(member.staged.size());
-    for (size_t index = 0; index < member.staged.size(); ++index) loads.emplace_back(member, index).start();
+    for (size_t index = 0; index < member.staged.size(); ++index) loads.emplace_back(member, index).start(family);
   }
   std::for_each(loads.rbegin(), loads.rend(), [&](Loading& load) { load.finish(loads); });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "diff/segment_reader.h"
+#include "run/leg.h"
 
 namespace sluice::run {
 
@@ -10,6 +11,8 @@ struct SharedPlace::Neighbour {
   /// Its baseline, and from position `arriving` on the inserts that it has been cleared to send.
   std::vector<diff::Segment> records;
   size_t arriving = 0;
+  /// The numbers of the changes that it has published ahead of its deletes.
+  Bitmap published;
   /// The positions of the records that it does not need kept.
   Bitmap unwanted;
   /// Whether it writes some of the same columns, besides the key.
@@ -46,6 +49,10 @@ SharedPlace::Neighbour SharedPlace::read_neighbour(const store::BaselineRecord& 
   Neighbour neighbour{.records = std::move(baseline.segments), .unwanted = diff::departing(pending)};
   neighbour.arriving = diff::total_size(neighbour.records);
   neighbour.records.push_back(pending.inserts());
+  if (record.pending != 0 && staged_.load->destination->traits().joins_store) {
+    const auto legs = environment_.store.get(store::held_blobs, record.progress_holder());
+    neighbour.published = read_legs(blobs_, legs).accepted;
+  }
   neighbour.shares_values = std::ranges::any_of(neighbour.records, [&](const diff::Segment& segment) {
     std::vector<std::string> shared;
     std::ranges::set_intersection(segment.columns, hasher_.codec().columns(), std::back_inserter(shared));
@@ -79,7 +86,7 @@ Bitmap SharedPlace::overwritten_deletes() const {
 
 /// Notes the deletes that the neighbour has `kept` or `awaited`, and returns the keys that it must doubt.
 std::vector<diff::Entry> SharedPlace::meet(const Neighbour& neighbour, const Bitmap& overwritten, Bitmap& kept,
-                                           Bitmap& awaited) const {
+                                           Bitmap& awaited, Moves& moves) const {
   const diff::ChangeSet& changes = staged_.changes;
   const Bitmap inserts = neighbour.shares_values ? changes.all() & Bitmap::range(0, changes.first_update()) : Bitmap{};
   const diff::KeyIndex index(blobs_, neighbour.records, environment_.threads);
@@ -92,9 +99,13 @@ std::vector<diff::Entry> SharedPlace::meet(const Neighbour& neighbour, const Bit
           if (is_delete && neighbour.owed.has_cleared(Op::insert, entry)) awaited.add(number);
           return;
         }
-        const bool has_arrived = position < neighbour.arriving;
+        const bool has_arrived =
+            position < neighbour.arriving || neighbour.published.has(position - neighbour.arriving);
         bool differs = has_arrived;
         if (is_delete && !neighbour.unwanted.has(position)) {
+          if (has_arrived && neighbour.shares_values && !kept.has(number) &&
+              index.entry(position).digest != entry.digest)
+            moves.positions[number] = position;
           (has_arrived ? kept : awaited).add(number);
           differs = has_arrived && neighbour.shares_values && !overwritten.has(number - changes.first_delete());
         }
@@ -115,7 +126,9 @@ Overlap SharedPlace::find_overlap(bool was_created) const {
   for (const store::BaselineRecord& record : others) {
     try {
       const Neighbour neighbour = read_neighbour(record);
-      Overwrite overwrite{record, meet(neighbour, overwritten, kept, awaited)};
+      Moves moves;
+      Overwrite overwrite{record, meet(neighbour, overwritten, kept, awaited, moves)};
+      if (!moves.positions.empty()) overlap.moves.push_back({neighbour.records, std::move(moves.positions)});
       if (was_created) {
         const Bitmap lost = diff::live_positions(neighbour.records) & Bitmap::range(0, neighbour.arriving);
         diff::for_each_entry(blobs_, neighbour.records, lost,

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "diff/key_index.h"
+#include "run/moves.h"
 #include "run/stage.h"
 
 namespace sluice::run {
@@ -27,6 +28,8 @@ struct Overlap {
   /// ownerless.
   Bitmap unsettled;
   std::vector<Overwrite> overwrites;
+  /// Among the released that are settled.
+  std::vector<Moves> moves;
 };
 
 /// What the loads of one place want there. Ask only while that place's sink is open, so that no other load is writing
@@ -49,8 +52,8 @@ class SharedPlace {
   [[nodiscard]] std::vector<store::BaselineRecord> neighbours() const;
   [[nodiscard]] Neighbour read_neighbour(const store::BaselineRecord& record) const;
   [[nodiscard]] Bitmap overwritten_deletes() const;
-  std::vector<diff::Entry> meet(const Neighbour& neighbour, const Bitmap& overwritten, Bitmap& kept,
-                                Bitmap& awaited) const;
+  std::vector<diff::Entry> meet(const Neighbour& neighbour, const Bitmap& overwritten, Bitmap& kept, Bitmap& awaited,
+                                Moves& moves) const;
 
   const Environment& environment_;
   const store::Blobs& blobs_;
