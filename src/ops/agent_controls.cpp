@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 #include "zone/agent_log.h"
+#include "zone/agents.h"
+#include "zone/missed_deletes.h"
 #include "zone/sif/open_request.h"
 
 namespace sluice::ops {
@@ -61,10 +63,12 @@ Purged plan_purge(store::Database& store, const job::Catalog& catalog, const std
 Purged purge_agent(store::Database& store, const job::Catalog& catalog, const std::string& name,
                    const AgentPurge& purge, const store::Decider& decider) {
   const AgentStatus agent = agent_with_queue(store, catalog, name, nothing_to_purge);
+  const zone::Position through = store.get(zone::find_agent, name).newest;
+  if (purge.queue) zone::note_doomed_deletes(store, *catalog.zone, name, through);
   Purged purged;
   store.transact([&](sql::Connection& transaction) {
     zone::lock_agent(transaction, name);
-    if (purge.queue) purged.messages = zone::purge_queue(transaction, name, decider.by);
+    if (purge.queue) purged.messages = zone::purge_queue(transaction, name, decider.by, through);
     if (purge.aside) purged.messages = zone::drop_set_aside(transaction, name, purge.ids, decider.by);
     if (purge.log) purged.log_lines = zone::purge_log(transaction, name);
     if (const zone::Subscriber* own = catalog.zone->find(name); purge.queue && own != nullptr && own->speaks_sif()) {

@@ -22,8 +22,9 @@ struct AgentResync {
 };
 
 /// Queues an insert for one subscriber, or one job's queue, of each record that its topics now hold, parents before
-/// children. Each job's records are queued under its lease, so they come after its earlier changes and before its later
-/// ones. Throws a UsageError if the config has no such queue, and LeaseBusy if a job is in a long run.
+/// children; and then, children first, the deletes that it has missed. Each job's are queued under its lease, so they
+/// come after its earlier changes and before its later ones. Throws a UsageError if the config has no such queue, and
+/// LeaseBusy if a job is in a long run.
 AgentResync resync_agent(const Environment& environment, const std::string& agent, const std::string& by);
 
 }  // namespace sluice::run

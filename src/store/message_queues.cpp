@@ -20,8 +20,9 @@ void erase_message_queue(sql::Connection& transaction, const std::string& name) 
   // So that a config that still has it opens its spans again.
   transaction.execute(
       "UPDATE sluice_streams SET routing = 0 WHERE name IN (SELECT stream FROM sluice_spans WHERE agent = ?)", {name});
-  for (const char* rows : {"sluice_spans WHERE agent", "sluice_set_aside WHERE agent", "sluice_provisions WHERE agent",
-                           "sluice_open_requests WHERE requester", "sluice_agents WHERE name"})
+  for (const char* rows :
+       {"sluice_spans WHERE agent", "sluice_set_aside WHERE agent", "sluice_provisions WHERE agent",
+        "sluice_missed_deletes WHERE agent", "sluice_open_requests WHERE requester", "sluice_agents WHERE name"})
     transaction.execute(fmt::format("DELETE FROM {} = ?", rows), {name});
 }
 

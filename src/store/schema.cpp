@@ -145,6 +145,9 @@ constexpr std::array first_tables{
          agent $NAME NOT NULL, id BIGINT NOT NULL, at BIGINT NOT NULL, topic $NAME NOT NULL, reason $TEXT NOT NULL,
          message $BYTES NOT NULL, kind BIGINT NOT NULL, opaque BIGINT NOT NULL, publisher $NAME NOT NULL,
          label $BYTES NOT NULL, selected BIGINT NOT NULL, PRIMARY KEY (agent, id)) $PLAIN)",
+    R"(CREATE TABLE IF NOT EXISTS sluice_missed_deletes (
+         agent $NAME NOT NULL, record BIGINT NOT NULL, topic $NAME NOT NULL, message $BYTES NOT NULL,
+         PRIMARY KEY (agent, record)) $PLAIN)",
     R"(CREATE TABLE IF NOT EXISTS sluice_agent_log (
          id $SERIAL, at BIGINT NOT NULL, level BIGINT NOT NULL, agent $NAME NOT NULL, purged BIGINT NOT NULL,
          message $TEXT NOT NULL, UNIQUE (agent, id), UNIQUE (level, id)) $PLAIN)",

@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "formats/encoder.h"
 #include "formats/unicode.h"
@@ -113,6 +114,15 @@ std::string json_object(std::span<const Member> members) {
 
 void append_with_members(std::string& json, std::string_view members, std::string_view object) {
   json.append("{").append(members).append(object == "{}" ? "" : ",").append(object.substr(1));
+}
+
+int64_t identity_of(std::string_view topic, Members key) {
+  for (Member& member : key) {
+    member.name = fold_name(member.name);
+    member.value.kind = Kind::text;
+  }
+  std::ranges::sort(key, {}, &Member::name);
+  return static_cast<int64_t>(hash64(std::string(topic) + json_object(key)));
 }
 
 const Member* find_member(const Members& members, std::string_view name) {

@@ -55,6 +55,9 @@ std::string json_object(std::span<const Member> members);
 /// Adds `object` to `json` with more members, which are written already, before its own.
 void append_with_members(std::string& json, std::string_view members, std::string_view object);
 
+/// Stands for the record that has this key in this topic, whatever the order and the types of the key's members.
+int64_t identity_of(std::string_view topic, Members key);
+
 /// By its name in any letter case, or null.
 const Member* find_member(const Members& members, std::string_view name);
 

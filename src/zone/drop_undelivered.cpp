@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "store/statements.h"
 #include "zone/agent_log.h"
+#include "zone/missed_deletes.h"
 #include "zone/queue.h"
 #include "zone/spans.h"
 #include "zone/sweep.h"
@@ -54,7 +55,8 @@ std::set<std::string> agents_with_messages(sql::Connection& connection) {
   return agents;
 }
 
-void drop_for_agent(store::Sweeper& sweeper, const std::string& agent, Instant through, const Alarm& alarm) {
+void drop_for_agent(store::Sweeper& sweeper, const Config& config, const std::string& agent, Instant through,
+                    const Alarm& alarm) {
   const auto drop = [&](std::string_view state, const std::function<uint64_t(sql::Connection&)>& remove) {
     uint64_t count = 0;
     sweeper.write([&](const store::Fenced& fenced) {
@@ -70,8 +72,10 @@ void drop_for_agent(store::Sweeper& sweeper, const std::string& agent, Instant t
   };
   store::Database& database = sweeper.database();
   const Queue queue = database.get(read_queue, agent);
-  if (const Position position = database.get(position_at, queue, through); position != queue.state.acknowledged)
+  if (const Position position = database.get(position_at, queue, through); position != queue.state.acknowledged) {
+    note_doomed_deletes(database, config, agent, position);
     drop("that had waited", [&](sql::Connection& transaction) { return drop_queued(transaction, {agent, position}); });
+  }
 
   const auto is_old = [&](std::string_view query, const std::string& name) {
     return !sweeper.numbers(query, {name, store::stored(through)}).empty();
@@ -92,7 +96,7 @@ void drop_for_agent(store::Sweeper& sweeper, const std::string& agent, Instant t
 
 void drop_undelivered(store::Sweeper& sweeper, const Config& config, const Horizon& horizon, const Alarm& alarm) {
   for (const std::string& agent : sweeper.database().get(agents_with_messages)) {
-    drop_for_agent(sweeper, agent,
+    drop_for_agent(sweeper, config, agent,
                    config.has_queue(agent) ? horizon.undelivered : std::max(horizon.undelivered, horizon.abandoned),
                    alarm);
   }

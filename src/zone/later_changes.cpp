@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/hash.h"
 #include "zone/span_reader.h"
 
 namespace sluice::zone {
@@ -11,12 +10,11 @@ namespace sluice::zone {
 LaterChanges::LaterChanges(store::Database& store, const Config& config, std::string agent, MessageId first)
     : store_(store), config_(config), agent_(std::move(agent)), read_to_{.events = first} {}
 
-std::optional<uint64_t> LaterChanges::record_of(const std::string& topic, bool is_opaque, std::string_view text) {
-  if (is_opaque) return hash64(topic);
+std::optional<int64_t> LaterChanges::record_of(const std::string& topic, bool is_opaque, std::string_view text) {
+  if (is_opaque) return identity_of(topic, {});
   Members key = parser_.change(text).key;
   if (key.empty()) return std::nullopt;
-  std::ranges::sort(key, {}, &Member::name);
-  return hash64(topic + json_object(key));
+  return identity_of(topic, std::move(key));
 }
 
 void LaterChanges::read_span(const Span& span) {

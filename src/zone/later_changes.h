@@ -25,7 +25,7 @@ class LaterChanges {
 
  private:
   /// Nothing for a record with no key, which is only appended. All opaque events of a topic count as of one record.
-  std::optional<uint64_t> record_of(const std::string& topic, bool is_opaque, std::string_view text);
+  std::optional<int64_t> record_of(const std::string& topic, bool is_opaque, std::string_view text);
   void read_span(const Span& span);
   [[nodiscard]] bool is_stored(sql::Connection& connection, const WholeSetAside& event) const;
 
@@ -37,7 +37,7 @@ class LaterChanges {
   PackCache cache_;
   MessageParser parser_;
   /// By `record_of`.
-  std::unordered_map<uint64_t, MessageId> newest_;
+  std::unordered_map<int64_t, MessageId> newest_;
 };
 
 }  // namespace sluice::zone

@@ -8,6 +8,7 @@
 #include "store/lease.h"
 #include "store/statements.h"
 #include "zone/agent_log.h"
+#include "zone/missed_deletes.h"
 #include "zone/spans.h"
 
 namespace sluice::zone {
@@ -141,6 +142,7 @@ void keep_aside(sql::Connection& transaction, const std::string& agent, const Me
 void set_aside(sql::Connection& transaction, const std::string& agent, const Message& message,
                const std::string& reason) {
   copy_aside(transaction, agent, message, reason, true);
+  note_missed_deletes(transaction, agent, {&message, 1});
   acknowledge_one(transaction, agent, message.position);
 }
 
@@ -167,13 +169,14 @@ Backlog backlog_of(sql::Connection& connection, const std::string& agent) {
   return backlog;
 }
 
-uint64_t purge_queue(sql::Connection& transaction, const std::string& agent, const std::string& by) {
+uint64_t purge_queue(sql::Connection& transaction, const std::string& agent, const std::string& by,
+                     std::optional<Position> through) {
   const AgentState state = lock_agent(transaction, agent);
   const Backlog backlog = backlog_of(transaction, agent);
-  acknowledge_one(transaction, agent, state.newest);
+  acknowledge_one(transaction, agent, through.value_or(state.newest));
   update_agent(transaction, agent, "blocked = 0, blocked_on = 0, epoch = epoch + 1");
   transaction.execute("DELETE FROM sluice_set_aside WHERE agent = ?", {agent});
-  const uint64_t purged = backlog.queued + backlog.set_aside;
+  const uint64_t purged = backlog.queued + backlog.set_aside - backlog_of(transaction, agent).queued;
   if (purged != 0) {
     write_log(transaction, agent, log::Level::error,
               fmt::format("its queue was purged of {} by {}", counted(purged, "undelivered message"), by));

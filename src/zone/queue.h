@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -73,8 +74,9 @@ struct Backlog {
 /// Its cost does not depend on the length of the queue.
 Backlog backlog_of(sql::Connection& connection, const std::string& agent);
 
-/// Empties the queue, with what is set aside, and unblocks it. Returns how many messages that was, and logs an error if
-/// there were any.
-uint64_t purge_queue(sql::Connection& transaction, const std::string& agent, const std::string& by);
+/// Empties the queue, wholly or up to `through`, with what is set aside, and unblocks it. Returns how many messages
+/// that was, and logs an error if there were any.
+uint64_t purge_queue(sql::Connection& transaction, const std::string& agent, const std::string& by,
+                     std::optional<Position> through = {});
 
 }  // namespace sluice::zone

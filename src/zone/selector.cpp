@@ -78,8 +78,12 @@ bool Selector::choose(const JsonChange& change) {
 }
 
 bool Selector::route(JsonChange& change) {
-  // With only its key, nothing tells whether the subscriber has the record.
-  if (change.op == Op::remove) return change.before.empty() || passes(change.before);
+  if (change.op == Op::remove) {
+    // If it has only its key, and the filter reads more, nothing tells whether the subscriber has the record.
+    const auto is_absent = [&](const Column& column) { return find_member(change.record(), column.name) == nullptr; };
+    return (change.before.size() <= change.key.size() && std::ranges::any_of(read_, is_absent)) ||
+           passes(change.record());
+  }
   const bool is_in = passes(change.after);
   if (change.op == Op::insert || change.before.empty()) return is_in;
   const bool was_in = passes(change.before);

@@ -62,6 +62,17 @@ TEST_F(Pull, PacketIsCompressedForAClientThatTakesItAndPassesWhatIsTooLarge) {
   EXPECT_EQ(zone.set_aside("lms"), Texts{"0"});
 }
 
+TEST_F(Pull, DeleteWithOnlyItsKeyPassesAFilterUnlessTheKeyTells) {
+  zone.serve(subscriber("named") + "subscribe = [{ topic = 'people', where = \"name = 'Ann'\" }]\n" +
+             subscriber("keyed") + "subscribe = [{ topic = 'people', where = \"id = '1'\" }]\n");
+  EXPECT_EQ(send("sis", R"({"topic":"people","op":"delete","key":{"id":"1"}},)"
+                        R"({"topic":"people","op":"delete","key":{"id":"2"},"before":{"id":"2"}},)"
+                        R"({"topic":"people","op":"delete","key":{"id":"3"}})"),
+            200);
+  EXPECT_EQ(each_in(poll("named").body), numbers(1, 4));
+  EXPECT_EQ(each_in(poll("keyed").body), Texts{"1"});
+}
+
 TEST_F(Pull, RepeatedIdIsIgnored) {
   zone.serve(puller("lms"));
   zone.publish(0, 2);

@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <future>
 #include <utility>
 
 #include "base/text.h"
 #include "run/resync_agent.h"
 #include "support/expect.h"
 #include "world.h"
+#include "zone/missed_deletes.h"
 #include "zone/queue.h"
 #include "zone/reader.h"
 
@@ -118,6 +120,69 @@ TEST(TopicRollout, NewSubscriberChangesTheJobsThatPublishToIt) {
   EXPECT_EQ(before.job("feed").definition, after.job("feed").definition);
 }
 
+constexpr const char* school_watchers = R"(
+[agents.north]
+type = "subscriber"
+subscribe = [{ topic = "people", where = "name = 'north'" }]
+[agents.south]
+type = "subscriber"
+subscribe = [{ topic = "people", where = "name = 'south'" }]
+)";
+
+using Queued = std::vector<std::string>;
+
+TEST(SharedTopic, FilterThatPassesOnlyTheOldRecordGetsADeleteOnceThatLoadLetsGo) {
+  World world(sql::Dialect::sqlite, std::string(topic_jobs) + school_watchers + R"(
+[jobs.other]
+key = ["id"]
+extract = { agent = "files", path = "other.csv" }
+loads = [{ agent = "zone", topic = "people" }]
+)");
+  world.feed({{"1", "north"}, {"2", "north"}});
+  world.run("feed");
+  world.folder.write("other.csv", "id,name\n1,south\n");
+  world.run("other");
+  EXPECT_EQ(queue_of(world, "north").size(), 2U);
+  world.feed({{"2", "north"}});
+  world.run("feed");
+  EXPECT_EQ(queue_of(world, "north"), (Queued{"people:insert 1", "people:insert 2", "people:delete 1"}));
+  EXPECT_EQ(queue_of(world, "bus"),
+            (Queued{"people:insert 1", "people:insert 2", "people:insert 1", "people:update 1"}));
+}
+
+TEST(SharedTopic, RecordsThatChangeRoutesBothWaysAreSettledInOneRun) {
+  World world(sql::Dialect::sqlite, std::string(school_watchers) + R"(
+[jobs.feed]
+key = ["id"]
+extract = { agent = "files", path = "people.csv" }
+loads = [{ name = "north", agent = "zone", topic = "people", where = "name = 'north'" },
+         { name = "south", agent = "zone", topic = "people", where = "name = 'south'" }]
+)");
+  world.feed({{"1", "north"}, {"2", "south"}});
+  world.run("feed");
+  world.feed({{"1", "south"}, {"2", "north"}});
+  for (int run = 0; run < 2; ++run) {
+    EXPECT_EQ(world.run("feed").status, Status::loaded);
+    EXPECT_EQ(queue_of(world, "north"),
+              (Queued{"people:insert 1", "people:insert 2", "people:insert 2", "people:delete 1"}));
+    EXPECT_EQ(queue_of(world, "south"),
+              (Queued{"people:insert 2", "people:insert 1", "people:delete 2", "people:insert 1"}));
+  }
+}
+
+TEST(SharedTopic, LoadLooksAtItsNeighboursOnlyOnceItHasItsTurn) {
+  World world(sql::Dialect::sqlite, topic_jobs);
+  store::Database& database = world.store.database();
+  world.feed({{"1", "a"}});
+  auto turn = std::make_unique<store::Lease>(database, "topic people");
+  auto running = std::async(std::launch::async, [&] { return world.run("feed").status; });
+  EXPECT_EQ(running.wait_for(Milliseconds(300)), std::future_status::timeout);
+  EXPECT_EQ(queue_of(world, "bus"), Queued());
+  turn.reset();
+  EXPECT_EQ(running.get(), Status::loaded);
+  EXPECT_FALSE(database.get(store::find_lease, "topic people"));
+}
+
 class AgentResync : public ::testing::TestWithParam<sql::Dialect> {};
 ON_BOTH_DIALECTS(AgentResync);
 
@@ -141,6 +206,32 @@ TEST_P(AgentResync, OneAgentGetsParentsThenChildrenBetweenEarlierAndLaterChanges
   EXPECT_EQ(resync.parts.size(), 2U);
   EXPECT_EQ(resync.without_baseline, std::vector<std::string>{"news"});
   EXPECT_FAILS(run::resync_agent({database, catalog}, "files", "ann"), "no subscriber");
+}
+
+TEST_P(AgentResync, PurgedDeletesAreSentOnceUnlessTheirRecordsAreBack) {
+  World world(GetParam(), std::string(topic_jobs) + pets_job);
+  store::Database& database = world.store.database();
+  const job::Catalog catalog = job::Catalog::read(world.folder.path());
+  const auto run_with = [&](const People& people, const std::string& pets) {
+    world.feed(people);
+    world.folder.write("pets.csv", "id,name\n" + pets);
+    ASSERT_EQ(world.run("feed").status, Status::loaded);
+  };
+  const auto purge = [&] {
+    zone::note_doomed_deletes(database, *catalog.zone, "lms", {INT64_MAX});
+    database.transact([](sql::Connection& transaction) { zone::purge_queue(transaction, "lms", "ann"); });
+  };
+  run_with({{"1", "a"}, {"2", "b"}, {"3", "c"}}, "8,Rex\n9,Tom\n");
+  // The pet that is renamed leaves the filter.
+  run_with({{"1", "a"}}, "8,Tom\n");
+  run_with({{"1", "a"}, {"3", "back"}}, "8,Tom\n");
+  for (int round = 0; round < 2; ++round) {
+    purge();
+    run::resync_agent({database, catalog}, "lms", "ann");
+    EXPECT_EQ(queue_of(world, "lms"),
+              (Queued{"people:insert 1", "people:insert 3", "pets:delete 8", "people:delete 2"}));
+  }
+  EXPECT_TRUE(database.get(zone::list_missed_deletes, "lms").empty());
 }
 
 }  // namespace
