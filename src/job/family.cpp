@@ -22,6 +22,7 @@ void add_missing(Entries& own, const Entries& inherited) {
 std::string_view why_not_in_a_family(const Job& job) {
   if (job.key.empty()) return "has no `key`";
   if (job.queue() != nullptr) return "extracts from a queue";
+  if (job.kind == JobKind::realtime) return "is realtime";
   return job.extract.origin->files() == nullptr ? "" : "takes a pattern of files, one at a time";
 }
 

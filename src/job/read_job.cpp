@@ -135,11 +135,11 @@ class JobReader {
     job_.extract = read_extract(part);
     read_coverage(part, job_.extract);
     read_topic_coverage(part, job_.extract);
-    if (job_.extract.origin && job_.kind == JobKind::realtime && job_.queue() == nullptr) {
-      section_.report(
-          "kind",
-          "a realtime job must extract from a queue, as in `extract = { agent = \"queue\", queue = \"NAME\" }`, "
-          "or have a `token` and take its records over HTTP.");
+    if (job_.extract.origin && job_.kind == JobKind::realtime && job_.queue() == nullptr && topic_of(job_) == nullptr) {
+      section_.report("kind",
+                      "a realtime job must extract from a queue or a topic, as in `extract = { agent = \"queue\", "
+                      "queue = \"NAME\" }`, "
+                      "or have a `token` and take its records over HTTP.");
     }
   }
 

@@ -46,8 +46,20 @@ void check_subscription(const zone::Subscription& subscription, const Job& job, 
   }
 }
 
-void check_subscriptions(const zone::Config& zone, const Job& job, const config::Node& root,
-                         config::Problems& problems) {
+/// A message does not say which of its members are sensitive, so a job that extracts it must.
+void check_consumer(const Job& consumer, const Job& job, const Load& load) {
+  const std::vector<std::string>& read = topic_of(consumer)->columns;
+  for (const std::string& column : load.columns) {
+    if (!names_column(job.sensitive_columns(), column) || names_column(consumer.sensitive, column)) continue;
+    if (!read.empty() && !names_column(read, column)) continue;
+    fail(
+        R"("{}" extracts from the topic to which "{}" publishes the sensitive column {}. Add it to `sensitive` here too.)",
+        consumer.name, job.name, quoted_value(column));
+  }
+}
+
+void check_audience(const zone::Config& zone, const Catalog& catalog, const Job& job, const config::Node& root,
+                    config::Problems& problems) {
   for (const Load* load : job.enabled_loads()) {
     const connectors::TopicLoad* target = connectors::topic_of(load->destination.get());
     if (target == nullptr) continue;
@@ -56,6 +68,11 @@ void check_subscriptions(const zone::Config& zone, const Job& job, const config:
       if (subscription == nullptr) continue;
       problems.attempt(key_location(root, entry.second, "subscribe"),
                        [&] { check_subscription(*subscription, job, *load); });
+    }
+    for (const auto& entry : catalog.jobs) {
+      const Job& consumer = entry.second;
+      if (topic_of(consumer) != nullptr && topic_of(consumer)->topic == target->topic && !target->outbound)
+        problems.attempt(consumer.location, [&] { check_consumer(consumer, job, *load); });
     }
   }
 }
@@ -82,7 +99,7 @@ std::shared_ptr<const zone::Config> read_zone(const zone::Settings& settings, co
   check_providers(*zone, root, problems);
   zone::sif::check_agents(*zone, root, problems);
   for (const auto& entry : catalog.jobs) {
-    if (problems.count() == 0) check_subscriptions(*zone, entry.second, root, problems);
+    if (problems.count() == 0) check_audience(*zone, catalog, entry.second, root, problems);
   }
   return zone;
 }

@@ -32,7 +32,7 @@ void check_kind(Section& section, const JobSettings& settings) {
       refuse(key, "does not suit an action, which loads one record: its parameters");
   } else if (!section.has("extract") && !section.has("token")) {
     section.report({}, settings.kind == JobKind::realtime
-                           ? "a realtime job needs a `token`, or an `extract` from a queue."
+                           ? "a realtime job needs a `token`, or an `extract` from a queue or a topic."
                            : "`extract` is missing. Only an action has none.");
   }
   if (settings.kind != JobKind::realtime) refuse("token", "is for a job with kind = \"realtime\"");

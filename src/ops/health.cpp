@@ -39,7 +39,8 @@ void check_job(const JobStatus& job, uint64_t waiting_tasks, Concerns& concerns)
 uint64_t tasks_due_for(const JobStatus& status, const job::Catalog& catalog,
                        std::span<const store::QueueStatus> queues) {
   const auto job = catalog.jobs.find(status.name);
-  if (job == catalog.jobs.end() || job->second.kind != job::JobKind::realtime) return 0;
+  if (job == catalog.jobs.end() || job->second.kind != job::JobKind::realtime || job->second.queue() == nullptr)
+    return 0;
   const auto queue = std::ranges::find(queues, job->second.queue()->queue, &store::QueueStatus::name);
   return queue == queues.end() || queue->paused ? 0 : queue->waiting - queue->delayed;
 }

@@ -13,8 +13,9 @@ void check_request(const job::Catalog& catalog, const store::TriggerRequest& req
   if (!job.enabled) fail<UsageError>("job \"{}\" has enabled = false.", job.name);
   if (job.enabled_loads().empty()) fail<UsageError>("every load of job \"{}\" has enabled = false.", job.name);
   if (job.kind == job::JobKind::realtime) {
-    fail<UsageError>("job \"{}\" is realtime: workers take its tasks as they come. Add some with `sluice enqueue`.",
-                     job.name);
+    fail<UsageError>("job \"{}\" is realtime: workers take its {}.", job.name,
+                     job.queue() == nullptr ? "topic's messages as they come"
+                                            : "tasks as they come. Add some with `sluice enqueue`");
   }
   if (request.slot.size() > most_slot_bytes || printable(request.slot) != request.slot)
     fail<UsageError>("a slot is one line of text, of up to {} bytes.", most_slot_bytes);

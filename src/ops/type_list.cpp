@@ -2,6 +2,7 @@
 
 #include "connectors/queue/queue_agent.h"
 #include "job/types.h"
+#include "zone/config.h"
 
 namespace sluice::ops {
 namespace {
@@ -16,7 +17,8 @@ std::vector<std::string> job_kinds(bool realtime, bool action) {
 TypeSummary summarise(const connectors::AgentType& type) {
   TypeSummary summary{type.name, type.summary, type.roles(),
                       job_kinds(type.load_shape.has_value(), type.load_shape.has_value())};
-  if (type.extract_shape) summary.source_kinds = job_kinds(type.name == connectors::queue_agent_name, false);
+  const bool is_stream = type.name == connectors::queue_agent_name || type.name == zone::zone_agent_name;
+  if (type.extract_shape) summary.source_kinds = job_kinds(is_stream, false);
   return summary;
 }
 

@@ -47,7 +47,9 @@ struct Occasion {
 };
 
 /// Whether many runs of it may be at work at once.
-inline bool runs_side_by_side(const job::Job& job) { return job.kind == job::JobKind::realtime && job.key.empty(); }
+inline bool runs_side_by_side(const job::Job& job) {
+  return job.kind == job::JobKind::realtime && job.key.empty() && job.queue() != nullptr;
+}
 
 /// The job's own lease or, if it runs side by side, a new name each time.
 std::string lease_name(const job::Job& job);

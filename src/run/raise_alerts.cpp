@@ -109,7 +109,7 @@ class Inspection {
     Instant earliest = now_;
     for (const job::Job* job : jobs_) {
       // Where there is no fleet, `run` may be what empties a realtime job's queue.
-      const bool consumes = job->kind == job::JobKind::realtime && !fleet.empty();
+      const bool consumes = job->kind == job::JobKind::realtime && job->queue() != nullptr && !fleet.empty();
       const auto work = waiting.find(consumes ? job->queue()->queue : store::trigger_queue(job->name));
       const std::string reason = work == waiting.end() || is_resting(*job) ? "" : fleet.why_untaken(job->name);
       if (reason.empty()) {

@@ -16,15 +16,18 @@ Result append_messages(Turn& turn, const job::Job& job, const Occasion& occasion
   Result result = append_cursor(turn, job, occasion);
   if (result.run.status == store::Status::failed) return result;
   zone::MessageId settled = zone::no_end;
-  for (const job::Load* load : job.enabled_loads()) {
-    const auto cursor = find_cursor(turn.environment().store, job, *load);
+  for (const job::Load& load : job.loads) {
+    const auto cursor = find_cursor(turn.environment().store, job, load);
+    // One that is disabled for a while goes on from where it was.
+    if (!cursor && !load.enabled) continue;
     settled = std::min(settled, cursor ? zone::Checkpoint::decode(cursor->checkpoint).settled() : 0);
   }
   turn.write([&](const store::Fenced& transaction) { zone::consume(transaction.connection(), job.name, settled); });
   return result;
 }
 
-/// Until a first record comes, its columns are not known, and there is nothing to compare.
+}  // namespace
+
 bool awaits_first_record(store::Database& store, const job::Job& job) {
   const store::RunRecord run{.job = job.name, .extract = store.get(store::find_job, job.name).extract};
   if (!run.extract.columns.empty()) return false;
@@ -39,8 +42,6 @@ bool awaits_first_record(store::Database& store, const job::Job& job) {
     return false;
   }
 }
-
-}  // namespace
 
 Result take_messages(Turn& turn, const job::Job& job, const Occasion& occasion) {
   if (job.key.empty()) return append_messages(turn, job, occasion);

@@ -2,6 +2,7 @@
 
 #include "run/claimer.h"
 #include "run/decision.h"
+#include "run/follow_topic.h"
 #include "run/sequel.h"
 #include "run/session.h"
 #include "run/take_files.h"
@@ -223,8 +224,9 @@ Found run_trigger(const Environment& environment, const job::Job& job, const Sup
 
 Found run_realtime(const Environment& environment, const job::Job& job, const Supervisor& supervisor) {
   return with_turn(environment, job, [&](Turn& turn) {
-    const store::RunRecord run =
-        take_turn(turn, job, {.run = {.command = std::string(consume_command)}, .supervisor = supervisor}).run;
+    const Occasion occasion{.run = {.command = std::string(consume_command)}, .supervisor = supervisor};
+    if (job.queue() == nullptr) return follow_topic(turn, job, occasion);
+    const store::RunRecord run = take_turn(turn, job, occasion).run;
     if (run.status == Status::failed) return Found::trouble;
     return run.finished == Instant{} ? Found::nothing : Found::work;
   });

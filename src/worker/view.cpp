@@ -13,7 +13,9 @@
 namespace sluice::worker {
 
 std::string queue_of(const job::Job& job) {
-  return job.kind == job::JobKind::realtime ? job.queue()->queue : store::trigger_queue(job.name);
+  if (job.kind != job::JobKind::realtime) return store::trigger_queue(job.name);
+  // For a topic, only a name that the crew knows the work by.
+  return job.queue() == nullptr ? "messages\n" + job.name : job.queue()->queue;
 }
 
 std::shared_ptr<const View> Viewer::current() const {

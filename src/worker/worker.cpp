@@ -14,6 +14,7 @@
 #include "worker/leadership.h"
 #include "worker/lookout.h"
 #include "worker/service.h"
+#include "worker/topic_lookout.h"
 
 namespace sluice::worker {
 namespace {
@@ -231,6 +232,7 @@ class Worker::Services {
       view = viewer_.at_revision(connection, outlook.revision);
     });
     if (outlook.has_inbox && !view->fleet.migrating) wake(inbox_);
+    topics_.look(*view, outlook.ready);
     crew_.dispatch(view, outlook.ready);
     return time_to_next_look(*view);
   }
@@ -290,6 +292,7 @@ class Worker::Services {
   Viewer viewer_;
   Membership membership_;
   Leadership leadership_;
+  TopicLookout topics_{own_store_};
 
   mutable std::mutex services_mutex_;
   std::unique_ptr<Service> heartbeat_;

@@ -73,6 +73,31 @@ TEST_P(TwoZones, NothingIsLostWhileTheReceiverRefusesOrIsKilled) {
   EXPECT_EQ(run.json("/extracted"), "300");
 }
 
+TEST_P(TwoZones, RealtimeJobsLoadWhatArrivesAndWaitWhileHeld) {
+  replace_all(state_config, "key = ['id']\n", "key = ['id']\nkind = 'realtime'\n");
+  state.serve(state_config + R"(
+[jobs.ledger]
+kind = "realtime"
+extract = { agent = "zone", topic = "people" }
+loads = [{ agent = "db", table = "ledger", create = true }]
+)");
+  const auto is_idle = [&] {
+    return has_all_arrived() && state.queued("job:people") + state.queued("job:ledger") == 0;
+  };
+  run_district(0, 40);
+  ASSERT_TRUE(comes_true([&] { return is_idle() && contains(state.sluice("runs people").out, "loaded"); }));
+  EXPECT_EQ(people_in_state(), "40");
+
+  run_district(30, 40);
+  ASSERT_TRUE(comes_true(is_idle));
+  run_district(30, 41);
+  ASSERT_TRUE(has_all_arrived());
+  EXPECT_EQ(people_in_state(), "40");
+  EXPECT_EQ(state.sluice("approve people").exit, 0);
+  EXPECT_TRUE(comes_true([&] { return is_idle() && people_in_state() == "11"; }));
+  EXPECT_EQ(state.db("SELECT COUNT(*) FROM ledger").at(0).at(0), "71");
+}
+
 INSTANTIATE_TEST_SUITE_P(, TwoZones, ::testing::Values("push", "pull"), [](const auto& info) { return info.param; });
 
 }  // namespace

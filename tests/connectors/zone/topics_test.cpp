@@ -133,6 +133,35 @@ loads = [{ agent = "db", table = "ledger" }, { name = "copy", agent = "db", tabl
   EXPECT_EQ(db("SELECT _op || id FROM copy"), (Table{{"insert0"}, {"insert1"}, {"insert2"}, {"delete0"}}));
 }
 
+TEST_F(Topics, LoadThatWasDisabledAppendsWhatItHasMissed) {
+  const auto ledger = [](const char* enabled) {
+    return fmt::format(R"([jobs.ledger]
+extract = {{ agent = "zone", topic = "people" }}
+loads = [{{ agent = "db", table = "people", create = true, enabled = {} }},
+         {{ name = "copy", agent = "db", table = "copy", create = true }}])",
+                       enabled);
+  };
+  int records = 0;
+  for (const char* enabled : {"true", "false", "true"}) {
+    start_with(ledger(enabled), ++records);
+    EXPECT_EQ(run("ledger").exit, 0);
+  }
+  EXPECT_EQ(mirrored(), "3");
+}
+
+TEST_F(Topics, MisspeltColumnOfASubscriptionIsAnError) {
+  start_with("[agents.lms]\ntype = 'subscriber'\nsubscribe = [{ topic = 'people', columns = ['nmae'] }]", 1);
+  EXPECT_CONTAINS(sluice("errors lms").out, R"(its `columns` names "nmae")");
+}
+
+TEST_F(Topics, ResyncAfterAPurgeDeletesWhatHasGone) {
+  start_with(mirror, 3);
+  run("mirror");
+  publish(1, 4);
+  EXPECT_EQ(sluice("agent purge job:mirror --queue --yes").exit + sluice("agent resync job:mirror").exit, 0);
+  EXPECT_EQ(run("mirror").outcome(), "loaded +1 ~0 -1");
+}
+
 TEST_F(Topics, ColumnThatVanishesFromTheMessagesFailsTheRun) {
   start_with(mirror, 2);
   run("mirror");
@@ -147,14 +176,15 @@ TEST_F(Topics, SensitiveColumnIsPublishedOnlyByName) {
   configure(people_job() + R"(sensitive = ["name"]
 loads = [{ agent = "zone", topic = "a" }, { name = "named", agent = "zone", topic = "b", columns = ["*", "name"] }]
 [jobs.copy]
-variants_only = true
-params.topic = ""
-variants = { a.params.topic = "a", b.params.topic = "b" }
-extract = { agent = "zone", topic = "{{topic}}" }
-loads = [{ agent = "files", path = "{{topic}}.csv" }]
+extract = { agent = "zone", topic = "a" }
+loads = [{ agent = "files", path = "a.csv" }]
+[jobs.trusted]
+sensitive = ["name"]
+extract = { agent = "zone", topic = "b" }
+loads = [{ agent = "files", path = "b.csv", columns = ["*", "name"] }]
 )");
   publish(1, 2);
-  EXPECT_EQ(run("copy/a").exit + run("copy/b").exit, 0);
+  EXPECT_EQ(run("copy").exit + run("trusted").exit, 0);
   EXPECT_EQ(read("a.csv"), "_op,id\ninsert,1\n");
   EXPECT_EQ(read("b.csv"), "_op,id,name\ninsert,1,name1\n");
 }
@@ -205,6 +235,9 @@ TEST_F(Topics, FaultsInTheConfigAreFoundOffline) {
       {agent + "subscribe = [{ topic = 'people', columns = ['name'] }]\n" + people_job() + "sensitive = ['name']" +
            publishing,
        "does not publish, as it is sensitive"},
+      {people_job() + "sensitive = ['name']\nloads = [{ agent = 'zone', topic = 'people', columns = ['id', 'name'] }]" +
+           mirror,
+       "Add it to `sensitive` here too"},
       {agent + people_job() + "loads = [{ agent = 'lms' }]", "cannot be used here"},
       {people_job() + "loads = [{ agent = 'zone' }]", "`topic`"},
       {people_job() + publishing + "extracts.more = { agent = 'zone', topic = 'a' }", "cannot be a topic"},
