@@ -109,8 +109,7 @@ net::Response AgentRoutes::poll(const Call& call) {
   require_pull(call.agent);
   const Milliseconds wait = poll_time(call.query);
   const int64_t most = std::min<int64_t>(call.query.number("max_messages", INT64_MAX), call.agent.max_messages);
-  note_contact(call.agent);
-  return polling_.poll(call.request, call.catalog, call.agent, most, wait);
+  return polling_.poll(call.request, call.catalog, call.agent, most, wait, [&] { note_contact(call.agent); });
 }
 
 net::Response AgentRoutes::acknowledge(const Call& call) {

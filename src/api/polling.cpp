@@ -10,10 +10,12 @@
 namespace sluice::api {
 
 net::Response Polling::poll(const net::Request& request, const std::shared_ptr<const job::Catalog>& catalog,
-                            const zone::Subscriber& agent, size_t most, Milliseconds wait) {
+                            const zone::Subscriber& agent, size_t most, Milliseconds wait,
+                            const std::function<void()>& on_read) {
   const std::shared_ptr<Reading> reading = reading_for(catalog);
   for (const Stopwatch watch;;) {
     const zone::Packet packet = hand_out(*reading, agent, most);
+    on_read();
     if (!packet.messages.empty()) {
       if (std::optional<net::Response> response = respond(request, *catalog->zone, agent, packet)) return *response;
       continue;

@@ -18,8 +18,10 @@ class Polling {
   Polling(const Backend& backend, Turns& turns) : backend_(backend), turns_(turns), watch_(backend.store) {}
 
   /// A packet of up to `most` messages from the head of the agent's queue, or 204 if there is none within `wait`.
+  /// `on_read` is called whenever the queue could be read.
   net::Response poll(const net::Request& request, const std::shared_ptr<const job::Catalog>& catalog,
-                     const zone::Subscriber& agent, size_t most, Milliseconds wait);
+                     const zone::Subscriber& agent, size_t most, Milliseconds wait,
+                     const std::function<void()>& on_read);
 
  private:
   struct Reading {
