@@ -1,6 +1,3 @@
-#include <atomic>
-#include <csignal>
-
 #include "base/text.h"
 #include "cli/hold_decision.h"
 #include "cli/output.h"
@@ -11,38 +8,14 @@
 namespace sluice::cli {
 namespace {
 
-/// While one lives, the first Ctrl-C or SIGTERM is only noted.
-class Interruption {
- public:
-  Interruption() {
-    struct sigaction noting{};
-    noting.sa_handler = [](int) { has_come = true; };
-    noting.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-    sigaction(SIGINT, &noting, &on_interrupt_);
-    sigaction(SIGTERM, &noting, &on_terminate_);
-  }
-  Interruption(const Interruption&) = delete;
-  Interruption& operator=(const Interruption&) = delete;
-  ~Interruption() {
-    sigaction(SIGINT, &on_interrupt_, nullptr);
-    sigaction(SIGTERM, &on_terminate_, nullptr);
-  }
-
-  static inline std::atomic<bool> has_come = false;
-
- private:
-  struct sigaction on_interrupt_{};
-  struct sigaction on_terminate_{};
-};
-
-run::Result load_on_worker(store::Database& store, const ops::Ruling& ruling, Milliseconds patience) {
-  const Interruption noting;
-  ops::SentApproval sent(store, ruling);
+run::Result load_on_worker(const run::Environment& environment, const ops::Ruling& ruling, Milliseconds patience) {
+  ops::SentApproval sent(environment.store, ruling);
   for (const Stopwatch watch;; sent.rest(patience - watch.elapsed())) {
     if (auto result = sent.look()) return std::move(*result);
-    if (Interruption::has_come || watch.elapsed() >= patience) break;
+    if (environment.hand_back.stop_requested() || watch.elapsed() >= patience) break;
   }
-  const std::string_view cause = Interruption::has_come ? "this was interrupted" : "--timeout has passed";
+  const std::string_view cause =
+      environment.hand_back.stop_requested() ? "this was interrupted" : "--timeout has passed";
   if (sent.withdraw("it was withdrawn."))
     fail("{} before a worker took the approval, so it is withdrawn, and job \"{}\" is still held.", cause, ruling.job);
   if (auto result = sent.look()) return std::move(*result);
@@ -51,6 +24,7 @@ run::Result load_on_worker(store::Database& store, const ops::Ruling& ruling, Mi
 }
 
 std::string describe_portions(const ops::Ruling& ruling) {
+  if (ruling.is_sequel) return "To load now: what has not arrived of these approved changes.\n\n";
   Table loaded;
   Table deferred;
   Table left;
@@ -100,8 +74,8 @@ Exit approve(Invocation& invocation) {
       ops::prepare_approvals(environment, invocation.arguments(), decision, invocation.has("here"));
   confirm_rulings(invocation, rulings, describe_portions, "Approve this?");
   return report_rulings(invocation, environment, rulings, [&](const ops::Ruling& ruling) {
-    if (Interruption::has_come) fail("this was interrupted, so job \"{}\" is still held.", ruling.job);
-    if (ruling.goes_to_worker) return load_on_worker(environment.store, ruling, patience);
+    if (environment.hand_back.stop_requested()) fail("this was interrupted, so job \"{}\" is still held.", ruling.job);
+    if (ruling.goes_to_worker) return load_on_worker(environment, ruling, patience);
     return run::approve(environment, environment.catalog.job(ruling.job), ruling.decision);
   });
 }

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/text.h"
 #include "cli/change_table.h"
 #include "cli/command.h"
@@ -16,12 +18,12 @@ std::string chosen_change_format(const Invocation& invocation) {
     fail<UsageError>("--format takes table, html, jsonl, json or csv, not {}.", quoted_value(format));
   if (!invocation.has("explain")) return format;
   if (format != "table" && format != "json") fail<UsageError>("--explain prints text or JSON, not {}.", format);
-  for (const char* option : {"op", "column", "where", "limit"}) invocation.forbid_both("explain", option);
+  for (const char* option : {"op", "column", "where", "unapproved", "limit"}) invocation.forbid_both("explain", option);
   return format;
 }
 
 ops::ChangeFilter chosen_change_filter(const Invocation& invocation) {
-  ops::ChangeFilter filter{.columns = invocation.texts("column")};
+  ops::ChangeFilter filter{.columns = invocation.texts("column"), .unapproved = invocation.has("unapproved")};
   for (const std::string& list : invocation.texts("op")) {
     for (const std::string& operation : split(list, ',')) filter.operations.emplace_back(trim(operation));
   }
@@ -44,6 +46,15 @@ void print_choices(const ops::Briefing& briefing) {
   Table table;
   for (const auto& [command, effect] : briefing.choices) table.push_back({"  " + command, effect});
   if (!table.empty()) print("\nTo decide:\n" + aligned(table));
+}
+
+void print_unapproved(ops::Review review, ops::ChangeFilter filter, size_t most) {
+  const auto was_whole = [](const ops::Review::Load& load) { return load.changes.unapproved.empty(); };
+  if (std::ranges::all_of(review.loads(), was_whole)) return;
+  filter.unapproved = true;
+  review.narrow(filter);
+  print("\nNot approved:\n");
+  print_change_table(review, most);
 }
 
 Exit changes(Invocation& invocation) {
@@ -73,7 +84,8 @@ Exit changes(Invocation& invocation) {
     return Exit::done;
   }
   print_briefing(briefing);
-  if (!only_explains) print_change_table(review, most);
+  if (!only_explains && !filter.unapproved) print_change_table(review, most);
+  if (!only_explains) print_unapproved({blobs, runs, catalog}, filter, most);
   print_choices(briefing);
   return Exit::done;
 }
@@ -89,6 +101,7 @@ Command changes_command() {
            {"op", "OP", "Only these operations: insert, update or delete. May be repeated"},
            {"column", "NAME", "Only the updates that change this column. May be repeated"},
            {"where", "EXPR", "Only the changes that meet this condition on NAME, before.NAME and after.NAME"},
+           {"unapproved", "", "Only the changes that a partial approval left out"},
            {"explain", "", "Only the explanation, without the changes"},
            {"format", "FORMAT", "table, html, jsonl, json or csv (default table)"},
            {"limit", "N",

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "cli/signals.h"
 #include "ops/choices.h"
 #include "ops/silent_fleet.h"
 #include "store/open.h"
@@ -131,7 +132,7 @@ std::unique_ptr<store::Database> Invocation::store_for_reading() const {
 
 run::Environment Invocation::environment() {
   const job::Catalog& config = catalog();
-  return {store(), config};
+  return {.store = store(), .catalog = config, .hand_back = Interruption::token()};
 }
 
 std::string Invocation::known_job(const std::string& name) {

@@ -5,6 +5,7 @@
 #include "cli/decision.h"
 #include "cli/output.h"
 #include "cli/run_report.h"
+#include "cli/signals.h"
 #include "ops/drift_report.h"
 #include "ops/follow_events.h"
 #include "record/show_value.h"
@@ -79,6 +80,7 @@ run::Result repair_all(Invocation& invocation, const job::Job& job, Drifts drift
   if (should_ask(invocation) && !ask(fmt::format("Send the expected values for the {}?", what)))
     fail("nothing was done.");
   run::Result result;
+  const Interruption interruption;
   ops::with_events(environment, [&] { result = repair.load(decider_of(invocation), "found " + what); });
   return result;
 }
@@ -89,8 +91,10 @@ Exit report_drift(Invocation& invocation) {
   const auto most = invocation.limit(invocation.json() ? INT64_MAX : table_changes);
   const auto store = invocation.store_for_reading();
   store::ScratchBlobs scratch(*store);
-  const std::vector<Drift> drifts =
-      run::find_drift({*store, invocation.catalog()}, job, invocation.text("load"), scratch);
+  const run::Environment environment{
+      .store = *store, .catalog = invocation.catalog(), .hand_back = Interruption::token()};
+  const auto drifts =
+      interruptibly([&] { return run::find_drift(environment, job, invocation.text("load"), scratch); });
   const bool has_drifted = std::ranges::any_of(drifts, &Drift::has_drifted);
   if (!invocation.json()) {
     for (const Drift& drift : drifts) show_drift(scratch, drift, most);

@@ -5,6 +5,7 @@
 #include "cli/decision.h"
 #include "cli/output.h"
 #include "cli/run_report.h"
+#include "cli/signals.h"
 #include "ops/follow_events.h"
 #include "ops/json_reports.h"
 #include "run/explain.h"
@@ -45,7 +46,9 @@ run::Environment deciding_environment(Invocation& invocation) {
   static const job::Catalog no_config;
   for (const std::string& job : invocation.arguments()) invocation.known_job(job);
   const job::Catalog* catalog = invocation.catalog_if_any();
-  return {invocation.store(), catalog == nullptr ? no_config : *catalog};
+  return {.store = invocation.store(),
+          .catalog = catalog == nullptr ? no_config : *catalog,
+          .hand_back = Interruption::token()};
 }
 
 void confirm_rulings(Invocation& invocation, std::span<const ops::Ruling> rulings,
@@ -54,6 +57,7 @@ void confirm_rulings(Invocation& invocation, std::span<const ops::Ruling> ruling
   std::string text;
   for (const ops::Ruling& ruling : rulings) text += describe_ruling(invocation, ruling) + consequence(ruling);
   if (ask(text + question)) return;
+  if (rulings.front().is_sequel) fail("nothing was done.");
   fail("nothing was done, and {} still held.",
        rulings.size() == 1 ? fmt::format("job \"{}\" is", rulings.front().job) : "the jobs are");
 }
@@ -61,6 +65,7 @@ void confirm_rulings(Invocation& invocation, std::span<const ops::Ruling> ruling
 Exit report_rulings(const Invocation& invocation, const run::Environment& environment,
                     std::span<const ops::Ruling> rulings, const std::function<run::Result(const ops::Ruling&)>& act) {
   std::vector<run::Result> results;
+  const Interruption interruption;
   ops::with_events(environment, [&] {
     results = ops::carry_out(rulings, act);
     if (invocation.json()) {

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/run_report.h"
+#include "cli/signals.h"
 #include "ops/briefing.h"
 #include "run/pipeline.h"
 #include "store/scratch_blobs.h"
@@ -28,11 +29,12 @@ Exit plan(Invocation& invocation) {
   const job::Catalog& catalog = invocation.catalog();
   const auto most = invocation.limit(0);
   const auto store = invocation.store_for_reading();
+  const run::Environment environment{.store = *store, .catalog = catalog, .hand_back = Interruption::token()};
   std::vector<std::string> reports;
   std::vector<run::Result> results;
   for (const job::Job& job : jobs) {
     store::ScratchBlobs scratch(*store);
-    run::Result& result = results.emplace_back(run::plan_job({*store, catalog}, job, scratch));
+    run::Result& result = results.emplace_back(interruptibly([&] { return run::plan_job(environment, job, scratch); }));
     result.run.parameters = invocation.parameters();
     std::vector<store::RunRecord> runs = result.children;
     runs.insert(runs.begin(), result.run);

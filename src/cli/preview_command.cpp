@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/signals.h"
 #include "ops/preview.h"
 
 namespace sluice::cli {
@@ -36,7 +37,9 @@ Exit preview(Invocation& invocation) {
   const job::Job job = invocation.catalog().job_with(invocation.argument(0), invocation.parameters());
   const auto most = invocation.limit(10);
   const auto store = invocation.store_for_reading();
-  const auto previews = ops::preview({*store, invocation.catalog()}, job, invocation.text("step"), most);
+  const run::Environment environment{
+      .store = *store, .catalog = invocation.catalog(), .hand_back = Interruption::token()};
+  const auto previews = interruptibly([&] { return ops::preview(environment, job, invocation.text("step"), most); });
   if (invocation.json()) return print(ops::previews_json(previews));
   std::vector<std::string> parts;
   parts.reserve(previews.size());

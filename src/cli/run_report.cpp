@@ -5,8 +5,10 @@
 
 #include "base/text.h"
 #include "cli/output.h"
+#include "cli/signals.h"
 #include "ops/follow_events.h"
 #include "ops/json_reports.h"
+#include "run/sequel.h"
 
 namespace sluice::cli {
 namespace {
@@ -82,6 +84,8 @@ std::string describe_run(const store::RunRecord& run, std::span<const store::Run
   std::string text = describe_counts(run);
   for (const store::RunRecord& child : children) text += describe_counts(child);
   if (ops::is_holding(run)) text += "\n" + (run.status == Status::planned ? describe_trips(run) : describe_hold(run));
+  if (run::is_unfinished_approval(run) || std::ranges::any_of(children, run::is_unfinished_approval))
+    text += fmt::format("\n  sluice approve {} --here  sends the rest of the approved changes\n", run.decided_at());
   if (run.status == Status::planned && run.blocked_by != 0) {
     text += fmt::format("  Until run {} is approved or rolled back, runs are blocked.\n", run.blocked_by);
   }
@@ -110,10 +114,12 @@ Exit report_run(const Invocation& invocation, const run::Result& result) {
 Exit run_with_events(Invocation& invocation, const std::function<run::Result(const run::Environment&)>& work) {
   const run::Environment environment = invocation.environment();
   Exit exit = Exit::done;
+  const Interruption interruption;
   ops::with_events(environment, [&] {
     exit = report_run(invocation, work(environment));
     flush_output();
   });
+  Interruption::pass_on();
   return exit;
 }
 

@@ -4,6 +4,10 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
+
+#include "cli/output.h"
+#include "store/database.h"
 
 namespace sluice::cli {
 namespace {
@@ -15,6 +19,29 @@ sigset_t taken_signals() {
   sigemptyset(&signals);
   for (const int number : ending_signals) sigaddset(&signals, number);
   return signals;
+}
+
+std::atomic<int> interrupting_signal = 0;
+
+std::stop_source& interruption_source() {
+  static std::stop_source source;
+  return source;
+}
+
+void unblock_signals() {
+  const sigset_t signals = taken_signals();
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+}
+
+void die_of(int signal) {
+  unblock_signals();
+  std::raise(signal);
+}
+
+/// As under `nohup`. A blocked signal is delivered all the same.
+bool is_ignored(int signal) {
+  struct sigaction action{};
+  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
 }  // namespace
@@ -35,5 +62,32 @@ SignalThread::SignalThread(std::function<void(int signal)> handle)
         const sigset_t signals = taken_signals();
         for (int number = 0; sigwait(&signals, &number) == 0 && !stop.stop_requested();) handle(number);
       }) {}
+
+Interruption::Interruption() {
+  SignalThread::block();
+  signals_.emplace([this](int signal) { take(signal); });
+}
+
+Interruption::~Interruption() {
+  signals_.reset();
+  unblock_signals();
+}
+
+std::stop_token Interruption::token() { return interruption_source().get_token(); }
+
+void Interruption::pass_on() {
+  if (interrupting_signal == 0) return;
+  flush_output();
+  die_of(interrupting_signal);
+}
+
+void Interruption::take(int signal) {
+  if (is_ignored(signal)) return;
+  if (interrupting_signal.exchange(signal) != 0) return die_of(signal);
+  deadline_ = std::jthread([signal](const std::stop_token& end) {
+    if (store::sleep_unless_stopped(std::chrono::seconds(5), end)) die_of(signal);
+  });
+  interruption_source().request_stop();
+}
 
 }  // namespace sluice::cli

@@ -68,6 +68,10 @@ TEST_P(PartialApprovals, FiveNewAccountsGoWithoutThreeHundredDeletes) {
   EXPECT_EQ(part.json("/loads/0/unapproved"), "300");
   EXPECT_EQ(rows(), "1005");
   EXPECT_EQ(std::ranges::count(read("all.csv"), '\n'), 1006);
+  const std::string shown = sluice("changes people --load db").out;
+  EXPECT_CONTAINS(shown, "db: 5 inserts, 0 updates, 0 deletes");
+  EXPECT_CONTAINS(shown, "Not approved:\n\ndb: 0 inserts, 0 updates, 300 deletes");
+  EXPECT_EQ(sluice("changes people --load db --unapproved --json").json("/299/before/name"), "name299");
   EXPECT_EQ(run().outcome(), "held +0 ~0 -300");
 }
 
