@@ -4,6 +4,7 @@
 #include <set>
 
 #include "run/open_extract.h"
+#include "run/orphaned_files.h"
 #include "run/tickets.h"
 
 namespace sluice::run {
@@ -32,6 +33,7 @@ Intray::Intray(Turn& turn, const job::Job& job)
 void Intray::open() {
   std::vector<FileEntry> entries = survey_.list();
   refuse_own_output(job_, [&](std::string_view place) { return files_.would_take(place); });
+  if (job_.key.empty() && files_.after() == After::keep) take_over(entries);
   note_absences(entries);
   std::vector<FileEntry> touched = entries;
   std::erase_if(touched, [&](const FileEntry& entry) { return survey_.find_untouched(entry) != nullptr; });
@@ -41,6 +43,11 @@ void Intray::open() {
   const Environment& environment = turn_.environment();
   if (files_.proof().limits_age())
     survey_.require_recent(entries, last_loaded_file(environment.store, job_.name), environment.clock());
+}
+
+void Intray::take_over(std::vector<FileEntry> entries) {
+  std::erase_if(entries, [&](const FileEntry& entry) { return records_.contains(entry.path); });
+  if (!entries.empty()) write(find_orphaned_files(turn_.environment(), job_, entries), {});
 }
 
 void Intray::note_absences(const std::vector<FileEntry>& present) {

@@ -45,6 +45,7 @@ class Intray {
   [[nodiscard]] const std::string& trouble() const { return trouble_; }
 
  private:
+  void take_over(std::vector<connectors::FileEntry> entries);
   void note_absences(const std::vector<connectors::FileEntry>& present);
   void sort_out(const std::vector<connectors::FileEntry>& entries);
   void note_if_newest(const Arrival& file);

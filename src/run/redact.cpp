@@ -28,7 +28,7 @@ void hide_value(std::string_view message, std::string_view value, Hidden& hidden
 }
 
 bool introduces_name(std::string_view before) {
-  constexpr std::array<std::string_view, 6> words{"column", "field", "key", "index", "table", "constraint"};
+  constexpr std::array<std::string_view, 7> words{"agent", "column", "field", "key", "index", "table", "constraint"};
   const std::string folded = fold_name(before);
   return std::ranges::any_of(words, [&](std::string_view word) { return folded.ends_with(word); });
 }

@@ -177,6 +177,23 @@ TEST_F(Files, OneThatIsOpenForWritingIsLeft) {
   EXPECT_EQ(project.run().outcome(), "loaded +2 ~0 -0");
 }
 
+TEST_F(Files, RenamedJobDoesNotAppendKeptOnesAgain) {
+  const auto run_as = [&](const std::string& job, const std::string& loads) {
+    project.configure(fmt::format(
+        "[jobs.{}]\nextract = {{ agent = 'files', settle = '0s', path = 'in/*.csv', after = 'keep' }}\nloads = [{}]",
+        job, loads));
+    return project.run(job);
+  };
+  project.write("in/a.csv", "id\n1\n");
+  EXPECT_EQ(run_as("people", table).exit, 0);
+  project.write("in/b.csv", "id\n2\n");
+  EXPECT_CONTAINS(run_as("both", fmt::format("{}, {}", table, copy)).all(), "sluice job forget people");
+  EXPECT_EQ(run_as("pupils", table).exit, 0);
+  EXPECT_EQ(calls(), "1,2");
+  EXPECT_EQ(run_as("copies", copy).exit, 0);
+  EXPECT_EQ(list("out").size(), 2U);
+}
+
 TEST_F(Files, RacingRunsTakeEachOnce) {
   configure("path = 'in/*.csv', after = 'move'", table);
   for (int id = 1; id <= 9; ++id) project.write(fmt::format("in/{}.csv", id), fmt::format("id\n{}\n", id));
