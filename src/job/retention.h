@@ -12,7 +12,7 @@ struct Retention {
   Milliseconds log = std::chrono::days(90);
   int log_lines_per_job = 1'000'000;
   Milliseconds requests = std::chrono::days(30);
-  Milliseconds dead_tasks = std::chrono::days(90);
+  Milliseconds dead_tasks = std::chrono::days(3650);
   Milliseconds audit = std::chrono::days(3650);
   Milliseconds fleet = std::chrono::days(365);
   /// `retention` in `[zone]`.

@@ -278,13 +278,11 @@ TEST_P(Housekeeping, RequestsDeadTasksEventsAndDecisionsGoAtTheirAge) {
   };
   sweep_after(days(29));
   EXPECT_EQ(left(), "1 1 3 1");
-  sweep_after(days(60));
+  sweep_after(days(3620));
   EXPECT_EQ(left(), "0 1 3 1");
-  sweep_after(days(1));
-  EXPECT_EQ(left(), "0 0 2 1");
-  EXPECT_EQ(rows("tasks WHERE queue = 'people:on:gone'"), 0);
-  sweep_after(days(3650));
+  sweep_after(days(2));
   EXPECT_EQ(left(), "0 0 2 0");
+  EXPECT_EQ(rows("tasks WHERE queue = 'people:on:gone'"), 0);
 }
 
 TEST_P(Housekeeping, DraftsGoWithTheirLease) {
