@@ -163,6 +163,10 @@ bool Transfers::follow_redirect(Transfer& transfer) {
   if (!is_followed || ++transfer.redirects > most_redirects) return false;
   const std::string url = transfer.curl.text(CURLINFO_REDIRECT_URL);
   if (!have_one_origin(url, transfer.request->url)) return false;
+  if (status == 303) {
+    transfer.curl.set(CURLOPT_HTTPGET, 1L);
+    transfer.curl.set(CURLOPT_CUSTOMREQUEST, std::string("GET"));
+  }
   transfer.aim(url);
   multi_.start(transfer.curl);
   return true;

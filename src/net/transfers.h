@@ -23,7 +23,7 @@ struct TransferSetup {
 };
 
 /// Sends HTTP requests side by side, once each, over connections that it keeps. It follows only a redirect that keeps
-/// the method, scheme, host and port, so neither credentials nor records can be led elsewhere. Not thread-safe.
+/// the scheme, host and port, so neither credentials nor records can be led elsewhere. Not thread-safe.
 class Transfers {
  public:
   struct Finished {

@@ -46,7 +46,7 @@ TEST_F(RestRun, AFailingPageDeletesNothingAndLeavesTheCursor) {
   year = 2021;
   const Ended failed = run();
   EXPECT_EQ(failed.exit, 1);
-  EXPECT_CONTAINS(failed.all(), R"(agent \"api\", GET /: page 2: HTTP 500)");
+  EXPECT_CONTAINS(failed.all(), R"(agent \"api\": GET /: page 2: HTTP 500)");
   EXPECT_LACKS(failed.all(), "hush");
   EXPECT_EQ(db("SELECT count(*) FROM people"), (Table{{"2"}}));
   year = 2022;

@@ -42,8 +42,15 @@ class Scim : public ::testing::Test, public Project {
 
   net::Response search(const std::string& filter) {
     std::string_view value = filter;
-    if (!take(value, "userName eq ")) return answer(400, {{"scimType", "invalidFilter"}});
-    const Json* const found = named(Json::parse(value));
+    const Json* found = nullptr;
+    if (take(value, "userName eq ")) {
+      found = named(Json::parse(value));
+    } else if (knows_external_ids && take(value, "externalId eq ")) {
+      for (const Json& account : accounts)
+        found = account.value("externalId", Json()) == Json::parse(value) ? &account : found;
+    } else {
+      return answer(400, {{"scimType", "invalidFilter"}});
+    }
     if (found == nullptr) return answer(200, {{"totalResults", 0}});
     return answer(200, {{"totalResults", 1}, {"Resources", Json::array({*found})}});
   }
@@ -79,6 +86,7 @@ class Scim : public ::testing::Test, public Project {
 
   std::mutex mutex;
   std::vector<Json> accounts;
+  bool knows_external_ids = true;
   WebService service;
 };
 
@@ -95,16 +103,17 @@ TEST_F(Scim, AnAccountIsCreatedUpdatedDeactivatedAndBroughtBack) {
   EXPECT_EQ(run("accounts").outcome(), "loaded +0 ~0 -1");
   EXPECT_EQ(attribute("new@example.com", "/active"), "false");
 
-  db("UPDATE employees SET status = 'active'");
+  db("UPDATE employees SET status = 'active', email = 'back@example.com' WHERE employee_id = 1");
   EXPECT_EQ(run("accounts").outcome(), "loaded +1 ~0 -0");
-  EXPECT_EQ(attribute("new@example.com", "/active"), "true");
-  EXPECT_EQ(attribute("new@example.com", "/id"), id);
+  EXPECT_EQ(attribute("back@example.com", "/active"), "true");
+  EXPECT_EQ(attribute("back@example.com", "/id"), id);
 }
 
 TEST_F(Scim, AnAccountThatExistsIsTakenOverUnlessItIsAnothers) {
   std::unique_lock lock(mutex);
   accounts = {{{"id", "0"}, {"userName", "O'Neil@example.com"}, {"nickName", "Neil"}},
               {{"id", "1"}, {"userName", "ann@example.com"}, {"externalId", "77"}, {"active", false}}};
+  knows_external_ids = false;
   lock.unlock();
   const Ended ended = run("accounts");
   EXPECT_EQ(ended.outcome(), "partial +1 ~0 -0");

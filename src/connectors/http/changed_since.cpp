@@ -99,7 +99,7 @@ std::string ChangedSince::text(const CursorMark& start) const {
   if (start.is_time() ? count_ && !time_ : time_ && !count_)
     fail("`overlap` must be a length of time for a `cursor` of times, and a count for one of numbers");
   if (!start.is_time()) {
-    const int64_t back = count_.value_or(tables::Overlap::default_count);
+    const int64_t back = count_.value_or(tables::Overlap::default_count(*start.high));
     return *start.high < back ? "" : std::to_string(*start.high - back);
   }
   // At least a second, so that ties come again even if the server compares with "greater than".

@@ -73,8 +73,7 @@ std::optional<net::Call> Dispatch::next_call() {
     fingerprints += change->fingerprint;
   }
   net::ClientRequest request = form(group.verb)->assemble(load_.url, parts);
-  if (group.verb != Verb::find)
-    add_idempotency_key(request, load_.settings.idempotency_header, std::move(fingerprints));
+  if (!is_search(group.verb)) add_idempotency_key(request, load_.settings.idempotency_header, std::move(fingerprints));
   return net::Call{std::move(request),
                    [this, group = std::move(group)](const net::ClientReply& reply) { take_reply(group, reply); }};
 }

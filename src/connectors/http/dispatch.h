@@ -72,11 +72,13 @@ class Dispatch {
 
   // In dispatch_rules.cpp: which request comes next. One that gives no Verb has given the change its verdict.
   std::optional<Verb> first_verb(Change& change);
+  [[nodiscard]] Verb verb_for_new(const Change& change) const;
   std::optional<Verb> verb_for_existing(Change& change, Verb verb);
   void take_reply(const Group& group, const net::ClientReply& reply);
   void take_success(const Group& group, const net::ClientReply& reply);
   void take_refusal(const Group& group, const net::ClientReply& reply);
   void take_search(Change& change, const net::ClientReply& reply);
+  void take_search_by_key(Change& change, const net::ClientReply& reply);
   void take_absence(Change& change);
   void judge_missing_deletes();
 

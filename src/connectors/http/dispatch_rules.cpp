@@ -21,6 +21,10 @@ std::optional<Verb> Dispatch::first_verb(Change& change) {
   const bool may_be_new = form(Verb::update) != nullptr ? change.op == Op::insert && change.id.empty()
                                                         : change.op == Op::insert || change.was_in_doubt;
   if (!may_be_new) return verb_for_existing(change, Verb::update);
+  return form(Verb::find_by_key) != nullptr ? Verb::find_by_key : verb_for_new(change);
+}
+
+Verb Dispatch::verb_for_new(const Change& change) const {
   return change.was_in_doubt && form(Verb::find) != nullptr ? Verb::find : Verb::insert;
 }
 
@@ -43,7 +47,9 @@ std::optional<Verb> Dispatch::verb_for_existing(Change& change, Verb verb) {
 void Dispatch::take_reply(const Group& group, const net::ClientReply& reply) {
   if (group.verb == Verb::find && (reply.is_success() || is_absence(reply)))
     return take_search(*group.changes[0], reply);
-  for (Change* change : group.changes) change->may_have_arrived |= reply.is_in_doubt && group.verb != Verb::find;
+  if (group.verb == Verb::find_by_key && (reply.is_success() || is_refusal(reply)))
+    return take_search_by_key(*group.changes[0], reply);
+  for (Change* change : group.changes) change->may_have_arrived |= reply.is_in_doubt && !is_search(group.verb);
   if (reply.is_success()) return take_success(group, reply);
   if (is_refusal(reply)) return take_refusal(group, reply);
   const std::string reason = reply.summary() + words_about(group, reply);
@@ -53,7 +59,7 @@ void Dispatch::take_reply(const Group& group, const net::ClientReply& reply) {
 void Dispatch::take_success(const Group& group, const net::ClientReply& reply) {
   const RequestForm& request = *form(group.verb);
   const size_t size = group.changes.size();
-  const std::vector<Verdict> verdicts = judge_success(request.settings(), reply, size);
+  const std::vector<Verdict> verdicts = judge_success(request.settings(), group.changes[0]->part.body, reply, size);
   const auto ids = request.id() ? ids_in(*request.id(), reply, size) : std::vector<std::string>();
   const bool has_any_id = std::ranges::any_of(ids, [](const std::string& id) { return !id.empty(); });
   load_.has_deleted |= group.verb == Verb::remove;
@@ -113,6 +119,12 @@ void Dispatch::take_search(Change& change, const net::ClientReply& reply) {
     return refuse(change, fmt::format("`find`: {}", error.what()));
   }
   follow_up(change, verb_for_existing(change, change.op == Op::remove ? Verb::remove : Verb::update));
+}
+
+/// A service may refuse or ignore a filter that it does not know, so only the record's own `owner` counts as found.
+void Dispatch::take_search_by_key(Change& change, const net::ClientReply& reply) {
+  if (reply.is_success()) change.id = id_of_owner(form(Verb::find_by_key)->settings(), reply, change.part.owner);
+  follow_up(change, change.id.empty() ? verb_for_new(change) : Verb::update);
 }
 
 void Dispatch::take_absence(Change& change) {

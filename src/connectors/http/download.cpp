@@ -4,6 +4,7 @@
 #include "connectors/http/fetch.h"
 #include "connectors/http/json_page.h"
 #include "connectors/http/links.h"
+#include "connectors/http/stranger.h"
 #include "formats/format.h"
 #include "formats/scratch_bytes.h"
 #include "net/http_client.h"
@@ -69,15 +70,6 @@ void inspect(const Fetch& fetch, const net::ClientReply& reply, const formats::F
     fail("the reply is JSON, as a report of a failure may be, and not {}", format);
 }
 
-/// The server at `address`, which gets none of the agent's credentials or headers.
-std::shared_ptr<net::Remote> stranger(net::ClientSettings settings, const net::ServerUrl& address) {
-  settings.url = config::Text(address.origin());
-  settings.auth = net::AuthSettings();
-  settings.headers.clear();
-  settings.client_certificate = settings.client_key = config::Text();
-  return std::make_shared<net::Remote>(std::move(settings));
-}
-
 }  // namespace
 
 std::unique_ptr<Source> download(const Fetch& fetch) {
@@ -91,11 +83,7 @@ std::unique_ptr<Source> download(const Fetch& fetch) {
     };
     net::ClientReply reply = net::HttpClient(fetch.remote, fetch.stop, [] {}).send(request);
     const std::optional<net::ServerUrl> elsewhere = temporary_address(reply);
-    if (elsewhere) {
-      request.url = elsewhere->text();
-      request.headers.clear();
-      reply = net::HttpClient(stranger(fetch.remote->settings, *elsewhere), fetch.stop, [] {}).send(request);
-    }
+    if (elsewhere) reply = Strangers(fetch.remote->settings, fetch.stop).get(*elsewhere, request.stream);
     if (reply.status != 200) throw Error(reply.summary());
     if (!reply.failure.empty()) throw Error(reply.failure);
     if (reply.streamed_bytes == 0) body = std::make_unique<formats::ScratchBytes>(fetch.name);

@@ -15,7 +15,7 @@ void check_place(const std::string& key, const std::string& place) {
          [&] { net::check_header_name(place); });
 }
 
-void complete_paging(Paging& paging, const config::Node& written) {
+void complete_paging(Paging& paging, const config::Node& written, bool has_body) {
   using enum Paging::Style;
   constexpr int usual_size = 100;
   const auto has = [&](const char* key) { return written.find(key) != nullptr; };
@@ -31,15 +31,17 @@ void complete_paging(Paging& paging, const config::Node& written) {
                                   {"page", paging.page},
                                   {"cursor", paging.cursor},
                                   {"limit", paging.limit}}) {
-    if (has(key) && (name.empty() || name.find_first_of("/?&=#% ") != std::string::npos))
-      fail("`paging.{0}` is the name of a query parameter, such as \"{0}\"", key);
+    if (!has(key) || (has_body && name.starts_with('/'))) continue;
+    if (name.empty() || name.find_first_of("/?&=#% ") != std::string::npos)
+      fail("`paging.{0}` is the name of a query parameter, such as \"{0}\", or a JSON pointer into a `body`", key);
   }
   for (const auto& [key, place] : {std::pair{"next", paging.next}, {"more", paging.more}, {"total", paging.total}}) {
     if (has(key)) check_place(key, place);
   }
   if (paging.style == cursor && !has("next"))
     fail(R"(`paging` needs `next`, to say where a reply has the next page's token or URL, as in "/next")");
-  if (paging.style == offset && has("size") && !has("limit")) paging.limit = "limit";
+  if (paging.style == offset && has("size") && !has("limit"))
+    paging.limit = paging.offset.substr(0, paging.offset.rfind('/') + 1) + "limit";
   if (has("limit") && !has("size")) paging.size = usual_size;
   if (!paging.start) paging.start = paging.style == page ? 1 : 0;
 }
@@ -50,7 +52,9 @@ void Paging::describe(config::Fields<Paging>& fields) {
   fields.required("style", &Paging::style,
                   "How the next page is found: by the count of records so far, by its number, by a token or URL in "
                   "the reply, or by the `Link` header.");
-  fields.optional("offset", &Paging::offset, "The query parameter for the position of a page's first record.");
+  fields.optional("offset", &Paging::offset,
+                  "The query parameter for the position of a page's first record. This and the next three may also be "
+                  "JSON pointers into `body`.");
   fields.optional("page", &Paging::page, "The query parameter for a page's number.");
   fields.optional("cursor", &Paging::cursor, "The query parameter for the token at `next`. Leave it out for a URL.");
   fields.optional("limit", &Paging::limit, R"(The query parameter for `size`. For offsets it is by default "limit".)");
@@ -70,6 +74,10 @@ void Paging::describe(config::Fields<Paging>& fields) {
 void ExtractSettings::describe(config::Fields<ExtractSettings>& fields) {
   using Self = ExtractSettings;
   fields.optional("path", &Self::path, "A template for what follows the agent's `url`, with any query.");
+  fields.optional("method", &Self::method, "By default GET, or POST with a `body`.").one_of({"GET", "POST"});
+  fields.optional(
+      "body", &Self::body,
+      "A template, or a table whose strings are templates. It is JSON, unless `Content-Type` says otherwise.");
   fields.optional("headers", &Self::headers, "Templates for more headers.");
   fields
       .optional("format", &Self::format,
@@ -78,8 +86,7 @@ void ExtractSettings::describe(config::Fields<ExtractSettings>& fields) {
   fields.optional("paging", &Self::paging, "How to get the further pages of a JSON reply.");
   fields.optional("cursor", &Self::cursor,
                   "A column of rising times or whole numbers. `{{cursor}}` in `path` is then the value to go on from.");
-  fields.optional("overlap", &Self::overlap,
-                  R"(How far a `cursor` looks back: by default "10m" for times, and 1000 for numbers.)");
+  fields.optional("overlap", &Self::overlap, "How far a `cursor` looks back, as for a table.");
   fields.optional("trust_reply", &Self::trust_reply,
                   "Take a reply that only seems to be partial, as by a member named `errors`, `next` or `total`.");
 }
@@ -89,8 +96,10 @@ config::Shape ExtractSettings::shape() { return config::shape_of<ExtractSettings
 ExtractSettings ExtractSettings::read(config::Section& section) {
   const size_t problems = section.context().problems.count();
   auto settings = config::read<ExtractSettings>(section);
+  if (settings.method.empty()) settings.method = section.has("body") ? "POST" : "GET";
   if (settings.paging && section.context().problems.count() == problems)
-    section.attempt("paging", [&] { complete_paging(*settings.paging, *section.table().find("paging")); });
+    section.attempt("paging",
+                    [&] { complete_paging(*settings.paging, *section.table().find("paging"), section.has("body")); });
   if (settings.path.starts_with("http://") || settings.path.starts_with("https://"))
     section.report("path", "`path` is added to the agent's `url`, so it cannot be a whole URL");
   for (const auto& header : settings.headers) section.attempt("headers", [&] { net::check_header_name(header.first); });

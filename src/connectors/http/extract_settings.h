@@ -4,6 +4,7 @@
 #include <string>
 
 #include "config/settings.h"
+#include "connectors/http/body.h"
 
 namespace sluice::connectors::http {
 
@@ -11,7 +12,7 @@ struct Paging {
   enum class Style { offset, page, cursor, link };
 
   Style style = Style::offset;
-  /// The names of query parameters.
+  /// Each is the name of a query parameter, or a JSON pointer into the request's body.
   std::string offset = "offset";
   std::string page = "page";
   std::string cursor;
@@ -33,7 +34,9 @@ struct Paging {
 
 /// The keys of an extract, but for those of its format.
 struct ExtractSettings {
+  std::string method;
   std::string path;
+  Document body;
   config::Map<std::string> headers;
   std::string format;
   std::optional<Paging> paging;

@@ -59,8 +59,7 @@ class HttpAgent final : public Agent {
  public:
   explicit HttpAgent(config::Section& section)
       : remote_(std::make_shared<net::Remote>(net::ClientSettings::read(section))),
-        check_path_(config::read<CheckSettings>(section).check_path),
-        name_(section.table().key) {}
+        check_path_(config::read<CheckSettings>(section).check_path) {}
 
   [[nodiscard]] std::string check() const override {
     net::ClientSettings once = remote_->settings;
@@ -75,7 +74,7 @@ class HttpAgent final : public Agent {
   }
 
   [[nodiscard]] std::unique_ptr<Origin> read_extract(config::Section& section) const override {
-    return read_origin(section, remote_, name_);
+    return read_origin(section, remote_);
   }
 
   [[nodiscard]] std::unique_ptr<Destination> read_load(config::Section& section) const override {
@@ -85,7 +84,6 @@ class HttpAgent final : public Agent {
  private:
   std::shared_ptr<net::Remote> remote_;
   std::string check_path_;
-  std::string name_;
 };
 
 }  // namespace

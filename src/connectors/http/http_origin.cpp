@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <utility>
 
 #include "base/ascii.h"
 #include "connectors/arguments.h"
 #include "connectors/http/changed_since.h"
 #include "connectors/http/fetch.h"
 #include "connectors/http/patterns.h"
+#include "connectors/http/reply_values.h"
 #include "connectors/http/request_text.h"
 #include "connectors/run_template.h"
 #include "formats/format.h"
@@ -32,15 +34,14 @@ std::string format_by_settings(const ExtractSettings& settings, const formats::R
 
 class HttpOrigin final : public Origin {
  public:
-  HttpOrigin(config::Section& section, std::shared_ptr<net::Remote> remote, const std::string& agent)
+  HttpOrigin(config::Section& section, std::shared_ptr<net::Remote> remote)
       : fetch_{.remote = std::move(remote),
                .settings = ExtractSettings::read(section),
                .options = config::read<formats::ReadOptions>(section)},
         arguments_(template_values(section.context().arguments)),
         folder_(section.context().folder) {
     ExtractSettings& settings = fetch_.settings;
-    fetch_.name =
-        fmt::format("agent \"{}\", GET {}", agent, settings.path.empty() ? "/" : without_query(settings.path));
+    fetch_.name = fmt::format("{} {}", settings.method, settings.path.empty() ? "/" : without_query(settings.path));
     fetch_.options.check(section);
     settings.format = format_by_settings(settings, fetch_.options);
     if (!settings.format.empty()) section.attempt("format", [&] { check_format(section); });
@@ -48,6 +49,7 @@ class HttpOrigin final : public Origin {
     section.attempt("headers", [&] {
       for (const auto& [name, value] : settings.headers) headers_.emplace_back(name, text_pattern(value));
     });
+    section.attempt("body", [&] { body_ = pattern_of(std::exchange(settings.body, {}), body_format()); });
     section.attempt("path", [&] {
       path_ = text_pattern(settings.path);
       check_templates();
@@ -87,16 +89,24 @@ class HttpOrigin final : public Origin {
       section.report("paging", fmt::format("`paging` is for JSON, and the format is {}", type.format->name));
   }
 
+  [[nodiscard]] std::optional<Format> declared() const {
+    return declared_format(fetch_.settings.headers, fetch_.remote->settings);
+  }
+  [[nodiscard]] Format body_format() const { return declared().value_or(Format::json); }
+
   void check_templates() const {
     TemplateValues values = values_for({.job = "job", .id = "run"});
     if (has_cursor()) values["cursor"];
     // A parameter may get its value only with the run.
     for (auto& entry : values) entry.second = "x";
-    (void)render({}, values, [](const std::string&) { return "x"; });
+    const net::ClientRequest sample = render({}, values, [](const std::string&) { return "x"; });
+    if (body_ && body_format() == Format::json && !is_json(sample.body))
+      fail("`body` is not valid JSON. If it is not meant to be, set a `Content-Type` in `headers`.");
     const auto uses_cursor = [](const expr::Template& pattern) {
       return std::ranges::count(pattern.names(), "cursor") > 0;
     };
-    if (has_cursor() && !uses_cursor(path_) && std::ranges::none_of(headers_, uses_cursor, &Header::second))
+    if (has_cursor() && !uses_cursor(path_) && !(body_ && uses_cursor(*body_)) &&
+        std::ranges::none_of(headers_, uses_cursor, &Header::second))
       fail(R"(`cursor` needs {{{{cursor}}}} in `path`, as in "/users?changed_since={{{{cursor}}}}")");
   }
 
@@ -122,7 +132,10 @@ class HttpOrigin final : public Origin {
       return RecordTemplate(pattern, {}, values);
     };
     const Batch no_columns(1);
-    net::ClientRequest request{.url = url.text(render_target(bind(path_), no_columns, 0)), .is_read = true};
+    net::ClientRequest request{
+        .method = fetch_.settings.method, .url = url.text(render_target(bind(path_), no_columns, 0)), .is_read = true};
+    if (body_) request.body = render_body(bind(*body_), body_format(), no_columns, 0);
+    if (body_ && !declared()) request.headers.emplace_back("Content-Type", content_type_of(Format::json));
     for (const auto& [name, pattern] : headers_)
       request.headers.emplace_back(name, bind(pattern).render(no_columns, 0, expr::Escape::header));
     const bool has_accept = std::ranges::any_of(
@@ -138,6 +151,7 @@ class HttpOrigin final : public Origin {
   TemplateValues arguments_;
   std::string folder_;
   expr::Template path_;
+  std::optional<expr::Template> body_;
   std::vector<Header> headers_;
   std::optional<ChangedSince> since_;
   std::optional<Schema> known_columns_;
@@ -145,9 +159,8 @@ class HttpOrigin final : public Origin {
 
 }  // namespace
 
-std::unique_ptr<Origin> read_origin(config::Section& section, std::shared_ptr<net::Remote> remote,
-                                    const std::string& agent) {
-  return std::make_unique<HttpOrigin>(section, std::move(remote), agent);
+std::unique_ptr<Origin> read_origin(config::Section& section, std::shared_ptr<net::Remote> remote) {
+  return std::make_unique<HttpOrigin>(section, std::move(remote));
 }
 
 }  // namespace sluice::connectors::http

@@ -48,6 +48,16 @@ std::optional<std::pair<std::string, const Envelope*>> find_member(const Envelop
   return std::nullopt;
 }
 
+std::string failing_member(const Envelope& reply) {
+  for (const char* name : {"error", "errors"}) {
+    if (reply.contains(name) && is_set(reply[name])) return name;
+  }
+  for (const char* name : {"ok", "success"}) {
+    if (reply.contains(name) && reply[name] == false) return name;
+  }
+  return reply.contains("status") && reply["status"] == "error" ? "status" : "";
+}
+
 /// SCIM leaves out an empty list.
 bool is_empty_scim_list(std::string_view body, const std::string& pointer) {
   constexpr size_t most_bytes = 1024;
@@ -64,6 +74,11 @@ void refuse_web_page(std::string_view start) {
   const std::string text = ascii_lower(trim(start.substr(0, enough)));
   if (text.starts_with('<') && (text.find("<!doctype html") != std::string::npos || text.starts_with("<html")))
     fail("the reply is an HTML page, as a login or error page is, and not data. Check `url`, `path` and `auth`.");
+}
+
+std::string sign_of_failure(std::string_view body) {
+  if (body.find("\"error") == std::string_view::npos && body.find("false") == std::string_view::npos) return {};
+  return failing_member(Envelope::parse(body, nullptr, false));
 }
 
 std::optional<int64_t> total_in_headers(const net::ClientReply& reply) {
@@ -131,18 +146,10 @@ bool is_same_json(std::string_view body, const std::string& bare) {
 }
 
 void JsonPage::refuse_errors() const {
-  const Envelope& envelope = *envelope_;
-  const auto refuse = [](const char* name) {
-    fail("the reply's `{}` reports a failure, so records may be missing. If it does not, set `trust_reply = true`.",
-         name);
-  };
-  for (const char* name : {"error", "errors"}) {
-    if (envelope.contains(name) && is_set(envelope[name])) refuse(name);
-  }
-  for (const char* name : {"ok", "success"}) {
-    if (envelope.contains(name) && envelope[name] == false) refuse(name);
-  }
-  if (envelope.contains("status") && envelope["status"] == "error") refuse("status");
+  const std::string sign = failing_member(*envelope_);
+  if (sign.empty()) return;
+  fail("the reply's `{}` reports a failure, so records may be missing. If it does not, set `trust_reply = true`.",
+       sign);
 }
 
 std::string JsonPage::sign_of_more() const {

@@ -18,6 +18,9 @@ namespace sluice::connectors::http {
 /// Throws if a reply that starts so is a page for people, as a request that is not signed in may get.
 void refuse_web_page(std::string_view start);
 
+/// The member by which a JSON reply reports a failure, as many services do with status 200; or "".
+std::string sign_of_failure(std::string_view body);
+
 /// The count of all records that a usual header gives.
 std::optional<int64_t> total_in_headers(const net::ClientReply& reply);
 

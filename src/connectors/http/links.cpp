@@ -1,9 +1,11 @@
 #include "connectors/http/links.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <vector>
 
 #include "base/ascii.h"
+#include "base/secret.h"
 #include "base/text.h"
 #include "expr/escape.h"
 
@@ -52,6 +54,20 @@ net::ServerUrl resolve_link(std::string_view link, const net::ServerUrl& base) {
   return net::ServerUrl::parse(absolute_url(written, base));
 }
 
+bool is_private_way(const net::ServerUrl& from, const net::ServerUrl& to) {
+  return to.scheme == "https" || (to.scheme == "http" && from.is_loopback() && to.is_loopback());
+}
+
+std::string with_member(const std::string& body, const std::string& pointer, const nlohmann::ordered_json& value) {
+  try {
+    auto members = nlohmann::ordered_json::parse(body);
+    members[nlohmann::ordered_json::json_pointer(pointer)] = value;
+    return members.dump();
+  } catch (const nlohmann::json::exception&) {
+    fail("`paging` names {}, but the `body` is not JSON with room for that", pointer);
+  }
+}
+
 }  // namespace
 
 std::string next_link(const net::ClientReply& reply) {
@@ -78,8 +94,7 @@ std::optional<net::ServerUrl> temporary_address(const net::ClientReply& reply) {
   if (location.empty() || (reply.status != 302 && reply.status != 303 && reply.status != 307)) return std::nullopt;
   const net::ServerUrl from = net::ServerUrl::parse(reply.url);
   net::ServerUrl to = within("the redirect", [&] { return resolve_link(location, from); });
-  const bool stays_here = to.scheme == "http" && from.is_loopback() && to.is_loopback();
-  if (to.origin() == from.origin() || (to.scheme != "https" && !stays_here)) return std::nullopt;
+  if (to.origin() == from.origin() || !is_private_way(from, to)) return std::nullopt;
   return to;
 }
 
@@ -89,12 +104,15 @@ std::string follow_link(std::string_view link, const std::string& base, const ne
   // A server behind a proxy often does not know that it is reached by https.
   if (home.scheme == "https" && url.scheme == "http" && url.host == home.host && url.port == home.port)
     url.scheme = home.scheme;
-  if (url.origin() != home.origin()) {
-    fail("the link to the next page leads to another host, port or scheme, {}, and is not followed from {}",
-         url.origin(), home.origin());
-  }
+  const std::vector<std::string> own = query_fields(home);
   std::vector<std::string> fields = query_fields(url);
-  for (const std::string& field : query_fields(home)) {
+  if (url.origin() != home.origin()) {
+    const bool has_secret = scrub(url.query) != url.query || std::ranges::find_first_of(fields, own) != fields.end();
+    if (!has_secret && is_private_way(home, url)) return url.text();
+    fail("the link to the next page leads to another host, port or scheme, {}, and is not followed, since it {}",
+         url.origin(), has_secret ? "repeats a secret or the query of `url`" : "is not https");
+  }
+  for (const std::string& field : own) {
     if (!parameter_of(url.text(), field_name(field))) fields.push_back(field);
   }
   url.query = join(fields, "&");
@@ -108,13 +126,18 @@ std::optional<std::string> parameter_of(const std::string& url, std::string_view
   return std::nullopt;
 }
 
-std::string with_parameter(const std::string& url, std::string_view name, std::string_view value) {
+PageAddress PageAddress::with(const std::string& name, const std::string& value) const {
+  if (name.starts_with('/')) return {url, with_member(body, name, value)};
   net::ServerUrl parsed = net::ServerUrl::parse(url);
   std::vector<std::string> fields = query_fields(parsed);
   std::erase_if(fields, [&](const std::string& field) { return field_name(field) == name; });
   append_escaped(fields.emplace_back(name).append("="), value, expr::Escape::url);
   parsed.query = join(fields, "&");
-  return parsed.text();
+  return {parsed.text(), body};
+}
+
+PageAddress PageAddress::with(const std::string& name, int64_t value) const {
+  return name.starts_with('/') ? PageAddress{url, with_member(body, name, value)} : with(name, std::to_string(value));
 }
 
 }  // namespace sluice::connectors::http

@@ -1,6 +1,5 @@
 #include "connectors/http/load_settings.h"
 
-#include "base/ascii.h"
 #include "connectors/arguments.h"
 #include "connectors/http/patterns.h"
 #include "connectors/http/written_load.h"
@@ -10,39 +9,16 @@ namespace {
 
 constexpr std::array<const char*, 4> usual_methods{"POST", "PUT", "DELETE", "GET"};
 
-std::optional<std::string> content_type(const WrittenRequest& request, const net::ClientSettings& client) {
-  if (const std::string* own = net::find_header(request.headers, "content-type")) return ascii_lower(*own);
-  for (const auto& [name, value] : client.headers) {
-    if (ascii_lower(name) == "content-type") return ascii_lower(value.written());
-  }
-  return std::nullopt;
-}
-
-Format format_of(const std::string& content_type) {
-  const auto has = [&](const char* word) { return content_type.find(word) != std::string::npos; };
-  if (has("json")) return Format::json;
-  if (has("xml") || has("html")) return Format::xml;
-  return has("x-www-form-urlencoded") ? Format::form : Format::text;
-}
-
-std::optional<expr::Template> pattern_of(const Document& document, Format format) {
-  if (document.node == nullptr) return std::nullopt;
-  if (document.node->kind == config::Node::Kind::string) return text_pattern(document.node->text);
-  if (format == Format::json) return json_pattern(*document.node);
-  if (format == Format::form) return form_pattern(*document.node);
-  fail("only JSON or a form can be written as a table. Write it as a string.");
-}
-
 RequestSettings complete(Verb verb, const WrittenRequest& written, const WrittenLoad& load,
                          const net::ClientSettings& client) {
   if (written.path.starts_with("http://") || written.path.starts_with("https://"))
     fail("`path` is added to the agent's `url`, so it cannot be a whole URL.");
-  const auto type = content_type(written, client);
+  const std::optional<Format> declared = declared_format(written.headers, client);
   RequestSettings request{
       .method = written.method.empty() ? usual_methods.at(static_cast<size_t>(verb)) : written.method,
       .path = within("`path`", [&] { return text_pattern(written.path); }),
-      .format = written.format || !type ? written.format : format_of(*type),
-      .has_content_type = type.has_value(),
+      .format = written.format ? written.format : declared,
+      .has_content_type = declared.has_value(),
       .batch = written.batch.value_or(0)};
   for (const auto& [name, value] : written.headers) {
     net::check_header_name(name);
@@ -122,6 +98,9 @@ LoadSettings LoadSettings::read(config::Section& section, const net::ClientSetti
       find.id = ReplyPlace(written.find->id);
       for (const auto& [place, value] : written.find->owner)
         find.owner.emplace_back(ReplyPlace(place), text_pattern(value));
+      if (written.find->by_key.empty()) return;
+      if (find.owner.empty() || !written.update.request) fail("`by_key` needs `owner`, and an `update` request.");
+      (settings.requests[Verb::find_by_key] = find).path = text_pattern(written.find->by_key);
     });
   }
   if (section.has("id")) attempt("id", [&] { settings.requests[Verb::insert].id = ReplyPlace(written.id); });

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/http/body.h"
 #include "connectors/http/reply_values.h"
 #include "expr/template.h"
 #include "net/client_settings.h"
@@ -13,11 +14,11 @@
 namespace sluice::connectors::http {
 
 /// The requests that a load may make. The first three are in the order of Op.
-enum class Verb : uint8_t { insert, update, remove, find };
+enum class Verb : uint8_t { insert, update, remove, find, find_by_key };
 
-constexpr std::array<const char*, 4> verb_names{"insert", "update", "delete", "find"};
+constexpr std::array verb_names{"insert", "update", "delete", "find", "find.by_key"};
 
-enum class Format { json, form, xml, text };
+constexpr bool is_search(Verb verb) { return verb == Verb::find || verb == Verb::find_by_key; }
 
 /// What a 404 to a delete means.
 enum class IfMissing { guess, accept, reject };

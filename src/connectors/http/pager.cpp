@@ -9,6 +9,7 @@
 #include "connectors/http/links.h"
 #include "connectors/http/page_tally.h"
 #include "connectors/http/spool.h"
+#include "connectors/http/stranger.h"
 #include "formats/readers.h"
 #include "net/http_client.h"
 
@@ -32,16 +33,17 @@ class Pager {
       : fetch_(fetch),
         paging_(*fetch.settings.paging),
         home_(fetch.remote->url()),
-        first_url_(paging_.limit.empty()
-                       ? fetch.request.url
-                       : with_parameter(fetch.request.url, paging_.limit, std::to_string(paging_.size))),
+        first_{fetch.request.url, fetch.request.body},
         client_(fetch.remote, stop, [] {}),
-        tally_(fetch.settings) {}
+        strangers_(fetch.remote->settings, stop),
+        tally_(fetch.settings) {
+    if (!paging_.limit.empty()) first_ = first_.with(paging_.limit, paging_.size);
+  }
 
   void write_to(formats::ByteWriter& output) {
     output.write("[");
-    for (std::string url = paging_.counts() ? url_after(0, 0) : first_url_; !url.empty();)
-      url = within(fmt::format("page {}", tally_.pages() + 1), [&] { return read_page(url, output); });
+    for (std::optional<PageAddress> next = paging_.counts() ? address_after(0, 0) : first_; next;)
+      next = within(fmt::format("page {}", tally_.pages() + 1), [&] { return read_page(*next, output); });
     tally_.finish();
     recheck();
     output.write("]");
@@ -51,19 +53,28 @@ class Pager {
   /// Where a page ended. If an earlier record goes before the next page is read, one slips back over that line unseen.
   struct Seam {
     int64_t page;
-    std::string url;
+    PageAddress address;
     /// Of the page's last record.
     size_t index;
     uint64_t identity;
     /// With offsets, that record alone can be asked for.
-    std::string record_url;
+    std::optional<PageAddress> record;
     bool holds = false;
   };
 
-  [[nodiscard]] net::ClientRequest request_for(const std::string& url) const {
+  [[nodiscard]] bool is_home(const PageAddress& address) const {
+    return net::ServerUrl::parse(address.url).origin() == home_.origin();
+  }
+
+  [[nodiscard]] net::ClientRequest request_for(const PageAddress& address) const {
     net::ClientRequest request = fetch_.request;
-    request.url = url;
+    request.url = address.url;
+    request.body = address.body;
     return request;
+  }
+
+  net::ClientReply ask(const PageAddress& address) {
+    return is_home(address) ? client_.send(request_for(address)) : strangers_.get(net::ServerUrl::parse(address.url));
   }
 
   [[nodiscard]] JsonPage page_of(net::ClientReply reply) const {
@@ -72,27 +83,28 @@ class Pager {
     return {std::move(reply), fetch_.options};
   }
 
-  [[nodiscard]] std::string url_after(int64_t pages, int64_t records) const {
+  [[nodiscard]] PageAddress address_after(int64_t pages, int64_t records) const {
     const bool is_offset = paging_.style == Paging::Style::offset;
-    return with_parameter(first_url_, is_offset ? paging_.offset : paging_.page,
-                          std::to_string(*paging_.start + (is_offset ? records : pages)));
+    return first_.with(is_offset ? paging_.offset : paging_.page, *paging_.start + (is_offset ? records : pages));
   }
 
-  /// Returns the URL of the next, or "".
-  std::string read_page(const std::string& url, formats::ByteWriter& output) {
-    net::ClientReply reply = client_.send(request_for(url));
+  /// Returns the next, if there is one.
+  std::optional<PageAddress> read_page(const PageAddress& address, formats::ByteWriter& output) {
+    net::ClientReply reply = ask(address);
     if (is_past_the_end(reply)) {
       look_beyond(tally_.pages() + 1);
       return {};
     }
     const JsonPage page = page_of(std::move(reply));
+    if (page.records().empty() && !tally_.has_total() && !is_home(address))
+      fail("it is empty, perhaps because it is on another host, port or scheme, which gets no credentials");
     if (paging_.counts()) bare_reply_ = page.without_list(fetch_.options.records);
     if (tally_.records() > 0 && !page.records().empty()) output.write(",");
     tally_.add(page);
     output.write(page.text());
-    std::string next = paging_.counts() ? count_on(page) : follow(page, url);
-    const bool has_seam = !next.empty() && !page.records().empty() && (paging_.counts() || goes_by_position(next));
-    if (has_seam && paging_.recheck) note_seam(page, url);
+    std::optional<PageAddress> next = paging_.counts() ? count_on(page) : follow(page, address);
+    const bool has_seam = next && !page.records().empty() && (paging_.counts() || goes_by_position(next->url));
+    if (has_seam && paging_.recheck) note_seam(page, address);
     return next;
   }
 
@@ -106,7 +118,7 @@ class Pager {
   }
 
   /// A short page proves nothing, since the server may have a smaller limit than ours.
-  std::string count_on(const JsonPage& page) {
+  std::optional<PageAddress> count_on(const JsonPage& page) {
     if (page.records().empty() || tally_.is_at_total()) {
       if (!tally_.has_tailed_off() && tally_.has_total() == tally_.is_at_total()) look_beyond(tally_.pages());
       return {};
@@ -114,21 +126,21 @@ class Pager {
     // With that limit as the size, the second page starts where the first ended, however the server counts.
     if (paging_.style == Paging::Style::page && !paging_.limit.empty() && !tally_.has_total() && tally_.pages() == 1 &&
         tally_.records() < paging_.size)
-      first_url_ = with_parameter(first_url_, paging_.limit, std::to_string(tally_.records()));
-    return url_after(tally_.pages(), tally_.records());
+      first_ = first_.with(paging_.limit, tally_.records());
+    return address_after(tally_.pages(), tally_.records());
   }
 
   /// An empty page may be a gap, and a total may be that of one page.
   void look_beyond(int64_t pages) {
     const int64_t gap = tally_.has_total() ? 0 : std::max<int64_t>({tally_.longest_page(), paging_.size, 1});
-    if (!has_new_records(url_after(pages, tally_.records() + gap))) return;
+    if (!has_new_records(address_after(pages, tally_.records() + gap))) return;
     if (tally_.has_total()) fail("more records follow than the total of {}", with_commas(tally_.records()));
     fail("it is empty, but records follow it, so some are missing");
   }
 
   /// Servers answer in many ways when asked for what lies past the end.
-  bool has_new_records(const std::string& url) {
-    net::ClientReply reply = client_.send(request_for(url));
+  bool has_new_records(const PageAddress& address) {
+    net::ClientReply reply = ask(address);
     if (net::is_transient(reply) && !tally_.has_total()) throw Error(reply.summary());
     try {
       const JsonPage page = page_of(std::move(reply));
@@ -138,7 +150,7 @@ class Pager {
     }
   }
 
-  std::string follow(const JsonPage& page, const std::string& url) {
+  std::optional<PageAddress> follow(const JsonPage& page, const PageAddress& address) {
     const std::string more = paging_.more.empty() ? "" : page.at(paging_.more);
     if (more == "false" || (tally_.is_at_total() && page.records().empty())) return {};
     const bool is_link = paging_.style == Paging::Style::link;
@@ -152,22 +164,23 @@ class Pager {
     }
     const bool is_url = is_link || mark.starts_with("http://") || mark.starts_with("https://") ||
                         (paging_.cursor.empty() && (mark.starts_with('/') || mark.find('?') != std::string::npos));
-    std::string next = is_url ? follow_link(mark, page.reply().url, home_)
-                              : with_parameter(first_url_, paging_.cursor.empty() ? "cursor" : paging_.cursor, mark);
-    visited_.insert(hash64(url));
-    if (visited_.contains(hash64(next))) fail("it leads back to a page that has been read, so the pages would repeat");
-    const auto number = number_in(url, "page");
-    if (const auto following = number_in(next, "page"); number && following > number && *following - 1 != *number)
+    PageAddress next = is_url ? PageAddress{follow_link(mark, page.reply().url, home_), first_.body}
+                              : first_.with(paging_.cursor.empty() ? "cursor" : paging_.cursor, mark);
+    visited_.insert(hash64(address.url + address.body));
+    if (visited_.contains(hash64(next.url + next.body)))
+      fail("it leads back to a page that has been read, so the pages would repeat");
+    const auto number = number_in(address.url, "page");
+    if (const auto following = number_in(next.url, "page"); number && following > number && *following - 1 != *number)
       fail("it leads past a page, which is missing");
     return next;
   }
 
-  void note_seam(const JsonPage& page, const std::string& url) {
-    Seam seam{tally_.pages(), url, page.records().size() - 1,
+  void note_seam(const JsonPage& page, const PageAddress& address) {
+    Seam seam{tally_.pages(), address, page.records().size() - 1,
               identity_of(page.records().back(), fetch_.options.expected_columns)};
     if (paging_.style == Paging::Style::offset) {
-      seam.record_url = url_after(0, tally_.records() - 1);
-      if (!paging_.limit.empty()) seam.record_url = with_parameter(seam.record_url, paging_.limit, "1");
+      seam.record = address_after(0, tally_.records() - 1);
+      if (!paging_.limit.empty()) seam.record = seam.record->with(paging_.limit, 1);
     }
     seams_.push_back(std::move(seam));
   }
@@ -183,12 +196,12 @@ class Pager {
     bool has_doubt = false;
     auto seam = seams_.begin();
     client_.run([&]() -> std::optional<net::Call> {
-      if (has_doubt || seam == seams_.end()) return std::nullopt;
+      if (has_doubt || seam == seams_.end() || !is_home(seam->address)) return std::nullopt;
       Seam& one = *seam++;
-      return net::Call{request_for(one.record_url.empty() ? one.url : one.record_url),
+      return net::Call{request_for(one.record.value_or(one.address)),
                        [this, &one, &has_doubt](const net::ClientReply& reply) {
                          try {
-                           one.holds = has_record_at(reply, one.record_url.empty() ? one.index : 0, one);
+                           one.holds = has_record_at(reply, one.record ? 0 : one.index, one);
                          } catch (const Error&) {
                            one.holds = false;
                          }
@@ -202,7 +215,7 @@ class Pager {
     recheck_quickly();
     for (const Seam& seam : seams_) {
       within(fmt::format("page {}, asked for again", seam.page), [&] {
-        if (seam.holds || has_record_at(client_.send(request_for(seam.url)), seam.index, seam)) return;
+        if (seam.holds || has_record_at(ask(seam.address), seam.index, seam)) return;
         fail(
             "records moved while the pages were read, so some may have been missed. If that is so on every run, ask "
             "for a fixed order in `path`.");
@@ -213,10 +226,11 @@ class Pager {
   const Fetch& fetch_;
   const Paging& paging_;
   const net::ServerUrl home_;
-  std::string first_url_;
+  PageAddress first_;
   /// The latest page without its list.
   std::string bare_reply_;
   net::HttpClient client_;
+  Strangers strangers_;
   PageTally tally_;
   std::unordered_set<uint64_t> visited_;
   std::vector<Seam> seams_;

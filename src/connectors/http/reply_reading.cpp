@@ -1,14 +1,20 @@
 #include "connectors/http/reply_reading.h"
 
+#include "connectors/http/json_page.h"
 #include "formats/unicode.h"
 
 namespace sluice::connectors::http {
 
-std::vector<Verdict> judge_success(const RequestSettings& request, const net::ClientReply& reply, size_t records) {
+std::vector<Verdict> judge_success(const RequestSettings& request, std::string_view sent, const net::ClientReply& reply,
+                                   size_t records) {
   const auto all_unknown = [&](const std::string& why) {
     return std::vector(records, Verdict{.outcome = Outcome::unknown, .reason = reply.summary() + ", but " + why});
   };
   if (reply.status == 207 && request.expect.empty()) return all_unknown("only `expect` can tell which records it took");
+  const std::string sign = request.expect.empty() ? sign_of_failure(reply.body) : "";
+  // A service may echo a record that has a member of that name.
+  if (!sign.empty() && sent.find('"' + sign + '"') == std::string_view::npos)
+    return all_unknown(fmt::format("its `{}` reports a failure (if it does not, set `expect`)", sign));
   std::vector verdicts(records, Verdict{.outcome = Outcome::accepted});
   for (const auto& [place, wanted] : request.expect) {
     std::vector<std::string> values;
@@ -54,6 +60,18 @@ void check_owner(const RequestSettings& find, const net::ClientReply& reply, con
         fail("what it found belongs to another record, by {}", place.written());
     }
   }
+}
+
+std::string id_of_owner(const RequestSettings& find, const net::ClientReply& reply,
+                        const std::vector<std::string>& own) {
+  try {
+    for (size_t index = 0; index < own.size(); ++index) {
+      if (own[index].empty() || find.owner[index].first.values_in(reply) != std::vector{own[index]}) return {};
+    }
+  } catch (const Error&) {
+    return {};
+  }
+  return ids_in(*find.id, reply, 1)[0];
 }
 
 std::string words_of(const net::ClientReply& reply) {

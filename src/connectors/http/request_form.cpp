@@ -10,9 +10,6 @@ namespace {
 
 using expr::Escape;
 
-constexpr std::array<const char*, 4> content_types{"application/json", "application/x-www-form-urlencoded",
-                                                   "application/xml", "text/plain; charset=utf-8"};
-
 /// One record with `value` in each column.
 Batch record_of(size_t width, Kind kind, std::string_view value) {
   Batch record(1);
@@ -32,8 +29,7 @@ RequestForm::RequestForm(Verb verb, const Binding& binding)
   for (const auto& [name, pattern] : settings_.headers)
     headers_.emplace_back(name, bind(pattern, binding.schema, binding));
   for (const auto& entry : settings_.owner) owner_.push_back(bind(entry.second, binding.schema, binding));
-  batch_ =
-      settings_.batch != 0 || verb == Verb::find || address_names_a_column() ? settings_.batch : binding.load.batch;
+  batch_ = settings_.batch != 0 || is_search(verb) || address_names_a_column() ? settings_.batch : binding.load.batch;
   bind_body(binding);
   if (batch_ != 0) bind_batch(binding);
   check(binding);
@@ -55,7 +51,7 @@ bool RequestForm::address_names_a_column() const {
 }
 
 void RequestForm::bind_body(const Binding& binding) {
-  content_type_ = content_types.at(static_cast<size_t>(format_));
+  content_type_ = content_type_of(format_);
   if (binding.is_bytes) {
     if (settings_.body || batch_ != 0) fail("bytes are sent as they are. Remove `body` and `batch`, or decode them.");
     if (!settings_.format) content_type_ = "application/octet-stream";
@@ -92,7 +88,7 @@ void RequestForm::bind_batch(const Binding& binding) {
 }
 
 void RequestForm::check(const Binding& binding) const {
-  if (needs_id_ && (verb_ == Verb::insert || verb_ == Verb::find))
+  if (needs_id_ && (verb_ == Verb::insert || is_search(verb_)))
     fail("it cannot use {{{{_id}}}}, which is not known until it has been answered.");
   const bool names_record = address_names_a_column() || (body_ && body_->names_a_column()) || !form_labels_.empty();
   if (verb_ != Verb::insert && !names_record)
@@ -112,13 +108,7 @@ Part RequestForm::render(const Batch& records, size_t row) const {
 }
 
 std::string RequestForm::render_body(const Batch& records, size_t row) const {
-  if (body_ && format_ == Format::json) return render_json(*body_, records, row);
-  if (body_) {
-    return body_->render(records, row,
-                         format_ == Format::form  ? Escape::url
-                         : format_ == Format::xml ? Escape::html
-                                                  : Escape::none);
-  }
+  if (body_) return http::render_body(*body_, format_, records, row);
   std::string form;
   for (size_t column = 0; column < form_labels_.size(); ++column) {
     const Value value = records.at(row, column);

@@ -3,22 +3,6 @@
 namespace sluice::config {
 
 template <>
-struct Codec<connectors::http::Document> {
-  static Shape shape() {
-    const Shape anything{.kind = Shape::Kind::either, .help = "Any value."};
-    return {.kind = Shape::Kind::either,
-            .parts = {{.kind = Shape::Kind::string},
-                      {.kind = Shape::Kind::map, .parts = {anything}},
-                      {.kind = Shape::Kind::array, .parts = {anything}}}};
-  }
-
-  static connectors::http::Document decode(const Node& node, Context& /*context*/) {
-    if (node.kind != Node::Kind::table && node.kind != Node::Kind::array) expect(node, Node::Kind::string);
-    return {&node};
-  }
-};
-
-template <>
 struct Codec<connectors::http::RequestOrIgnore> {
   using Request = Codec<connectors::http::WrittenRequest>;
 
@@ -79,6 +63,9 @@ void WrittenFind::describe(config::Fields<WrittenFind>& fields) {
   fields.optional("owner", &WrittenFind::owner,
                   R"(What is found belongs to another record if it has another value here, as in )"
                   R"(`{ "/Resources/*/externalId" = "{{id}}" }`.)");
+  fields.optional("by_key", &WrittenFind::by_key,
+                  "A second `path`, which looks for the `owner` before each insert. So a record that returns under "
+                  "another name gets what it had.");
 }
 
 void WrittenLoad::describe(config::Fields<WrittenLoad>& fields) {

@@ -8,11 +8,6 @@
 /// The keys of an HTTP load, as a config spells them.
 namespace sluice::connectors::http {
 
-/// A string, or a table or array that holds anything. Null if it is absent.
-struct Document {
-  const config::Node* node = nullptr;
-};
-
 struct WrittenRequest {
   std::string method;
   std::string path;
@@ -28,8 +23,8 @@ struct WrittenRequest {
 
 struct WrittenFind : WrittenRequest {
   std::string id;
-
   config::Map<std::string> owner;
+  std::string by_key;
 
   static void describe(config::Fields<WrittenFind>& fields);
 };

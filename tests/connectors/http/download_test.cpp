@@ -110,6 +110,15 @@ TEST_F(HttpExtract, ACursorGoesOnFromItsHighestPastValue) {
   EXPECT_EQ(read(keys).size(), 3);
 }
 
+TEST_F(HttpExtract, ACursorOfMillisecondsLooksBackTenMinutes) {
+  for (const auto& [high, from] : {std::pair{"1800000600000", "1800000000000"}, {"5000", "4000"}}) {
+    serve([body = fmt::format(R"([{{"at":{}}}])", high)](const net::Request&) { return reply(200, body); });
+    extract.checkpoint.clear();
+    for (int run = 0; run < 2; ++run) read("path = '/?since={{cursor}}'\ncursor = 'at'");
+    EXPECT_EQ(service.requests().back().query.at("since"), from);
+  }
+}
+
 TEST_F(HttpExtract, AClientCertificateIsShown) {
   const net::HttpServer server(
       {.address = "127.0.0.1:0",

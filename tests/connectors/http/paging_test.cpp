@@ -65,18 +65,53 @@ TEST_F(HttpExtract, LinksAreFollowedWithTheAgentsOwnQuery) {
   }
 }
 
-TEST_F(HttpExtract, CredentialsFollowNoLinkOrRedirectElsewhere) {
+TEST_F(HttpExtract, ALinkElsewhereIsFollowedWithoutCredentials) {
   test::WebService other;
-  agent_keys = "auth = { type = 'bearer', token = 'tok-1' }";
-  serve([&](const net::Request&) {
-    return wrapped(slice(0), "", {{"Link", "<" + other.url() + "/?k=hush>; rel=next"}});
+  url += "?key=tok-0";
+  agent_keys = "auth = { type = 'bearer', token = 'tok-1' }\nheaders = { X-Key = 'tok-2' }";
+  const auto link = [](const std::string& to) { return net::Fields{{"Link", "<" + to + ">; rel=next"}}; };
+  const auto lead_to = [&](const std::string& to) {
+    serve([&, to](const net::Request&) { return wrapped(slice(0), "", link(to)); });
+  };
+  lead_to(other.url() + "/?offset=10");
+  other.answer([&](const net::Request& got) {
+    const int at = number(got, "offset");
+    return wrapped(slice(at), "", at == 10 ? link("?offset=20") : net::Fields());
   });
-  const std::string error = test::error_of([&] { read_paged("style = 'link'"); });
-  EXPECT_CONTAINS(error, "another host, port or scheme");
-  EXPECT_LACKS(error, "hush");
+  EXPECT_EQ(read_paged("style = 'link'", "headers = { X-Own = 'tok-3' }\nbody = { key = 'tok-4' }"), everyone());
+  for (const net::Request& seen : other.requests()) {
+    EXPECT_LACKS(seen.body + net::value_of(seen.query, "key"), "tok-");
+    for (const auto& header : seen.headers) EXPECT_LACKS(header.second, "tok-");
+  }
+  for (const net::Response& shy : {reply(401), reply(403), wrapped("[]")}) {
+    other.answer([shy](const net::Request&) { return shy; });
+    EXPECT_FAILS(read_paged("style = 'link'"), "gets no credentials");
+  }
+
+  other.take_lines();
+  lead_to(other.url() + "/?key=tok-0");
+  EXPECT_FAILS(read_paged("style = 'link'"), "repeats a secret");
   serve([&](const net::Request&) { return reply(302, "", {{"Location", other.url()}}); });
   EXPECT_FAILS(read_paged("style = 'link'"), "a redirect that is not followed");
   EXPECT_EQ(other.take_lines(), Lines());
+}
+
+TEST_F(HttpExtract, PagesMayBeAskedForInABody) {
+  serve([&](const net::Request& got) {
+    if (got.method != "POST" || net::value_of(got.headers, "content-type") != "application/json") return reply(405);
+    const auto member = [&](const std::string& start) {
+      const size_t at = got.body.find(start);
+      return at == std::string::npos ? 0 : std::stoi(got.body.substr(at + start.size()));
+    };
+    const int at = member(R"("offset":)") + member(R"("after":")");
+    return wrapped(slice(at, member(R"("limit":)")), at < 20 ? fmt::format(R"(,"end":"{}")", at + 10) : "");
+  });
+  const std::string body = "body = { job = '{{job}}' }";
+  EXPECT_EQ(read_paged("style = 'offset', offset = '/offset', size = 10", body), everyone());
+  EXPECT_EQ(read_paged("style = 'cursor', cursor = '/at/after', next = '/end', limit = '/limit', size = 10", body),
+            everyone());
+  EXPECT_EQ(service.requests().back().body, R"({"job":"people","limit":10,"at":{"after":"20"}})");
+  EXPECT_FAILS(origin("body = 'a=b'"), "not valid JSON");
 }
 
 TEST_F(HttpExtract, ADownloadFollowsASignedAddressWithoutCredentials) {

@@ -87,6 +87,19 @@ TEST_F(HttpLoad, ARefusedBatchIsSplitToFindTheCulprit) {
                    R"(POST / {"u":["3"]})", R"(POST / {"u":["4"]})", R"(POST / {"u":["5"]})"}));
 }
 
+TEST_F(HttpLoad, AReplyThatReportsAFailureIsNoAcceptance) {
+  for (const char* body : {R"({"ok":false})", R"({"errors":[{"message":"no"}]})", R"({"status":"error"})"}) {
+    service.answer([body](const net::Request&) { return reply(200, body); });
+    open();
+    EXPECT_EQ(send(Op::insert, people(1)), "u") << body;
+  }
+  open("insert.body = { status = 'error' }");
+  EXPECT_EQ(send(Op::insert, people(1)), "a");
+  service.answer([](const net::Request&) { return reply(200, R"({"errors":[],"user":{"ok":false}})"); });
+  open();
+  EXPECT_EQ(send(Op::insert, people(1)), "a");
+}
+
 TEST_F(HttpLoad, ExpectReadsEachRecordsResult) {
   service.answer([](const net::Request&) { return reply(207, R"([{"ok":true},{"ok":false},{}])"); });
   open("batch = 3\ninsert.expect = { '/*/ok' = true }");
