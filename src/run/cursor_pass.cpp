@@ -7,7 +7,6 @@
 #include "connectors/tables/cursor_source.h"
 #include "run/append_extract.h"
 #include "run/open_extract.h"
-#include "run/redact.h"
 #include "run/tickets.h"
 
 namespace sluice::run {
@@ -16,10 +15,11 @@ namespace {
 class CursorPass {
  public:
   CursorPass(AppendSession& session, std::span<const CursorLoad> loads)
-      : session_(session), job_(session.job()), loads_(loads), source_(hiding_values(job_.sensitive, [&] {
-          const connectors::RunInfo info = session.turn().info(session.run(), job_, job_.extract.agent);
-          return open_extract(job_, 0, info, loads.front().cursor.checkpoint);
-        })) {}
+      : session_(session),
+        job_(session.job()),
+        loads_(loads),
+        source_(open_extract(job_, 0, session.turn().info(session.run(), job_, job_.extract.agent),
+                             loads.front().cursor.checkpoint)) {}
 
   void run() {
     Consignment consignment{.source = source_.get()};

@@ -5,7 +5,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "run/redact.h"
+#include "run/name_agent.h"
 
 /// Which passes are made, and in what order. flow_pass.cpp makes each.
 namespace sluice::run {
@@ -74,7 +74,7 @@ void Flow::run(const Connect& connect) {
 
   if (wiring_.is_needed(0)) {
     pass(
-        {0, 0}, [&] { return hiding_values(job_.sensitive, [&] { return source_.next(); }); },
+        {0, 0}, [&] { return extracting(job_, 0, [&] { return source_.next(); }); },
         [&](const Batch& batch) { setup_.on_extracted(batch.rows()); });
   }
   nodes_[0].has_ended = true;
@@ -115,10 +115,8 @@ void Flow::blaming_tables(bool is_table, const std::function<void()>& action) {
 }
 
 void Flow::open(size_t node) {
-  blaming_tables(true, [&] {
-    others_.push_back({node, within(job_.nodes[node].label,
-                                    [&] { return hiding_values(job_.sensitive, [&] { return setup_.open(node); }); })});
-  });
+  blaming_tables(true,
+                 [&] { others_.push_back({node, within(job_.nodes[node].label, [&] { return setup_.open(node); })}); });
 }
 
 void Flow::read_other(Other& other, const Entry& entry) {
@@ -126,7 +124,7 @@ void Flow::read_other(Other& other, const Entry& entry) {
   const uint32_t base = other.base = node.is_extract() || node.step.has_own_lines ? next_base_ : 0;
   const auto next = [&]() -> Piece {
     Piece piece =
-        within(node.label, [&] { return hiding_values(job_.sensitive, [&] { return other.source->next(); }); });
+        within(node.label, [&] { return extracting(job_, other.node, [&] { return other.source->next(); }); });
     if (!piece) return {};
     return [&node, base, piece = std::move(piece)] {
       try {

@@ -8,6 +8,7 @@
 #include "connectors/files/file_extract.h"
 #include "connectors/files/single_file.h"
 #include "record/batch_source.h"
+#include "run/name_agent.h"
 #include "run/resume.h"
 
 namespace sluice::run {
@@ -54,7 +55,9 @@ std::unique_ptr<Source> open_extract(const job::Job& job, size_t node, const con
   if (const auto* file = connectors::single_file_of(*extract.origin);
       node == 0 && file != nullptr && file->takes_newest())
     refuse_own_output(job, [&](std::string_view place) { return file->would_take(place); });
-  const auto open = [&] { return extract.origin->open({run, expected_columns(job, node), checkpoint}); };
+  const auto open = [&] {
+    return extracting(job, node, [&] { return extract.origin->open({run, expected_columns(job, node), checkpoint}); });
+  };
   if (extract.refresh.count() == 0) return open();
 
   Copy& copy = copy_of(job, node);
@@ -65,7 +68,7 @@ std::unique_ptr<Source> open_extract(const job::Job& job, size_t node, const con
     copy.age = {};
     const std::unique_ptr<Source> source = open();
     copy.schema = source->schema();
-    while (const Piece piece = source->next()) copy.batches.push_back(piece());
+    while (const Piece piece = extracting(job, node, [&] { return source->next(); })) copy.batches.push_back(piece());
     // An empty table fails its run, and should not go on doing so once it has been filled.
     if (std::ranges::any_of(copy.batches, &Batch::rows)) copy.version = version_of(job);
   }

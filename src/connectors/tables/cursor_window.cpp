@@ -17,7 +17,7 @@ int64_t start_by_count(const CursorMark& mark, int64_t high, const Overlap& over
   if (overlap.time.value_or(Milliseconds(0)).count() != 0) {
     fail("cursor {} holds numbers, so `overlap` must be a count of them, such as 1000", quoted_value(mark.column));
   }
-  const int64_t count = overlap.time ? 0 : overlap.count.value_or(Overlap::default_count);
+  const int64_t count = overlap.time ? 0 : overlap.count.value_or(Overlap::default_count(high));
   // One lower is still a number.
   return std::max(high, INT64_MIN + count + 1) - count;
 }

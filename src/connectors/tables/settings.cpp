@@ -86,6 +86,16 @@ struct Codec<OnDelete> {
 
 namespace sluice::connectors::tables {
 
+int64_t Overlap::default_count(int64_t high) {
+  // The years from 2001 to 2096.
+  constexpr int64_t first_second = 1'000'000'000;
+  for (const int64_t per_second : {1'000, 1'000'000, 1'000'000'000}) {
+    if (high >= first_second * per_second && high < 4 * first_second * per_second)
+      return std::chrono::seconds(default_time).count() * per_second;
+  }
+  return 1000;
+}
+
 void ExtractSettings::describe(config::Fields<ExtractSettings>& fields) {
   fields.optional("table", &ExtractSettings::table,
                   "The table or view to read whole. Give this or `query`. It may use `{{parameter}}`.");
@@ -95,7 +105,7 @@ void ExtractSettings::describe(config::Fields<ExtractSettings>& fields) {
                   "A column of rising times or whole numbers. Each run reads only the rows that are new by it.");
   fields.optional("overlap", &ExtractSettings::overlap,
                   "How far a `cursor` looks back for rows that were committed late: by default \"10m\" for times, and "
-                  "1000 for numbers.");
+                  "for milliseconds or finer since 1970, and 1000 for other numbers.");
   fields.optional("identify_by", &ExtractSettings::identify_by,
                   "In a job without a `key`: the columns that, with the `cursor`, tell a row that was appended "
                   "already. By default a table's unique key, or else all.");

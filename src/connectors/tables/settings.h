@@ -14,7 +14,9 @@ namespace sluice::connectors::tables {
 /// How far a cursor looks back. With neither member, the default for its column.
 struct Overlap {
   static constexpr std::chrono::minutes default_time{10};
-  static constexpr int64_t default_count = 1000;
+
+  /// For numbers whose highest is `high`: `default_time` if that looks like a fine count of time since 1970, or 1000.
+  static int64_t default_count(int64_t high);
 
   std::optional<Milliseconds> time;
   std::optional<int64_t> count;

@@ -21,32 +21,10 @@ using tables::OrderSettings;
 using tables::referring;
 using tables::TableName;
 
-/// Says in each failure which agent it was reading.
-class NamedSource final : public tables::CursorSource {
- public:
-  NamedSource(std::string label, const std::function<std::unique_ptr<Source>()>& open)
-      : label_(std::move(label)), source_(within(label_, std::cref(open))) {}
-
-  [[nodiscard]] const Schema& schema() const override { return source_->schema(); }
-  Piece next() override {
-    return within(label_, [&] { return source_->next(); });
-  }
-  [[nodiscard]] std::string locate(uint32_t line) const override { return source_->locate(line); }
-  [[nodiscard]] std::string checkpoint() const override { return source_->checkpoint(); }
-  [[nodiscard]] std::string checkpoint_owing(const Bitmap& lines) const override {
-    return dynamic_cast<const CursorSource&>(*source_).checkpoint_owing(lines);
-  }
-
- private:
-  std::string label_;
-  std::unique_ptr<Source> source_;
-};
-
 class TableOrigin final : public Origin {
  public:
-  TableOrigin(std::shared_ptr<const Database> database, std::string label, config::Section& section)
+  TableOrigin(std::shared_ptr<const Database> database, config::Section& section)
       : database_(std::move(database)),
-        label_(std::move(label)),
         settings_(ExtractSettings::read(section)),
         table_(section, settings_.table),
         query_(referring(section, "query", settings_.query)),
@@ -61,17 +39,14 @@ class TableOrigin final : public Origin {
     ExtractSettings extract = settings_;
     extract.table = table_.resolve();
     extract.query = query_.resolve();
-    return std::make_unique<NamedSource>(label_, [&]() -> std::unique_ptr<Source> {
-      if (has_cursor()) return tables::open_at_cursor(*database_, extract, arguments_, appends_, request);
-      return database_->open_source(extract, arguments_, {}, request.run.oversight).source;
-    });
+    if (has_cursor()) return tables::open_at_cursor(*database_, extract, arguments_, appends_, request);
+    return database_->open_source(extract, arguments_, {}, request.run.oversight).source;
   }
 
   [[nodiscard]] bool has_cursor() const override { return !settings_.cursor.empty(); }
 
  private:
   std::shared_ptr<const Database> database_;
-  std::string label_;
   ExtractSettings settings_;
   TableName table_;
   config::Text query_;
@@ -124,14 +99,12 @@ class TableDestination final : public Destination {
 
 class TableAgent final : public Agent {
  public:
-  TableAgent(std::shared_ptr<const Database> database, const std::string& name)
-      : database_(std::move(database)),
-        label_(database_->dialect() == sql::Dialect::sqlite ? "" : fmt::format("agent \"{}\"", name)) {}
+  explicit TableAgent(std::shared_ptr<const Database> database) : database_(std::move(database)) {}
 
   [[nodiscard]] std::string check() const override { return database_->check(); }
 
   [[nodiscard]] std::unique_ptr<Origin> read_extract(config::Section& section) const override {
-    return std::make_unique<TableOrigin>(database_, label_, section);
+    return std::make_unique<TableOrigin>(database_, section);
   }
 
   [[nodiscard]] std::unique_ptr<Destination> read_load(config::Section& section) const override {
@@ -144,8 +117,6 @@ class TableAgent final : public Agent {
 
  private:
   std::shared_ptr<const Database> database_;
-  /// For a server, whose errors give only its address. SQLite's name its file.
-  std::string label_;
 };
 
 template <class Dialect>
@@ -156,7 +127,7 @@ AgentType type_for(const char* name, const char* summary) {
           .extract_shape = config::shape_of<ExtractSettings>(),
           .load_shape = config::shape_of<LoadSettings, OrderSettings>(),
           .read = [](config::Section& section) {
-            return std::make_unique<TableAgent>(std::make_shared<Dialect>(section), section.table().key);
+            return std::make_unique<TableAgent>(std::make_shared<Dialect>(section));
           }};
 }
 
