@@ -1,9 +1,11 @@
 #include "run/arrival.h"
 
 #include <algorithm>
-#include <tuple>
+#include <iterator>
+#include <ranges>
 #include <utility>
 
+#include "connectors/files/name_order.h"
 #include "store/runs.h"
 
 namespace sluice::run {
@@ -57,15 +59,19 @@ std::optional<store::NewestFile> last_loaded_file(store::Database& store, const 
 
 std::vector<FileEntry> FileSurvey::list() const {
   const connectors::PathPattern pattern = files_.pattern();
-  std::map<std::tuple<std::string, bool, std::string>, FileEntry> ordered;
-  for (const FileEntry& entry : files_.list()) ordered[{entry.path, false, {}}] = entry;
+  // Under each origin, the file that is there and then those that were moved aside.
+  std::map<std::string, std::map<std::string, FileEntry>> found;
+  for (const FileEntry& entry : files_.list()) found[entry.path][""] = entry;
   for (const auto& [path, record] : records_) {
     if (path == record.origin || record.state == FileState::set_aside || !pattern.matches(record.origin)) continue;
-    if (const auto entry = files_.transport().describe(path)) ordered[{record.origin, true, path}] = *entry;
+    if (const auto entry = files_.transport().describe(path)) found[record.origin][path] = *entry;
   }
+  std::vector<std::string> origins;
+  std::ranges::copy(std::views::keys(found), std::back_inserter(origins));
+  connectors::sort_names(origins);
   std::vector<FileEntry> entries;
-  entries.reserve(ordered.size());
-  for (auto& [place, entry] : ordered) entries.push_back(std::move(entry));
+  for (const std::string& origin : origins)
+    std::ranges::move(std::views::values(found[origin]), std::back_inserter(entries));
   return entries;
 }
 

@@ -4,6 +4,7 @@
 
 #include "connectors/files/empty_delta.h"
 #include "connectors/files/file_extract.h"
+#include "connectors/files/name_order.h"
 #include "run/arrival_source.h"
 #include "run/intray.h"
 #include "run/session.h"
@@ -139,7 +140,8 @@ class FileSynchroniser {
     // Where every snapshot has the same name, each resembles one that was set aside.
     if (record.path == newest_->origin && record.digest != file.earlier.digest) return false;
     const bool came_before = record.run != 0 && record.run < newest_->run;
-    return came_before || (record.origin < newest_->origin && file.entry.modified < newest_->modified);
+    return came_before ||
+           (connectors::is_named_before(record.origin, newest_->origin) && file.entry.modified < newest_->modified);
   }
 
   Result refuse_overtaken(Arrival& file, const Occasion& occasion) {

@@ -1,6 +1,9 @@
+#include <fcntl.h>
+
 #include <csignal>
 #include <fstream>
 
+#include "base/file.h"
 #include "whole_files/fixture.h"
 
 namespace sluice::test {
@@ -143,6 +146,25 @@ TEST_F(WholeFiles, NewestMatchIsAFullExtractAndNeverAnOlderOne) {
   EXPECT_EQ(run().outcome(), "loaded +0 ~0 -1");
   extract("path = 'in/*.csv', newest = true, newest_by = 'name'");
   EXPECT_EQ(run().outcome(), "loaded +1 ~0 -0");
+}
+
+TEST_F(WholeFiles, NumberedFilesGoByTheirNumbers) {
+  put("in/9.csv", cut);
+  put("in/10.csv", two);
+  extract("path = 'in/*.csv', delta = true, settle = '0s'");
+  EXPECT_EQ(run().outcome(), "loaded +1 ~0 -0");
+  extract("path = 'in/*.csv', newest = true, newest_by = 'name'");
+  EXPECT_EQ(run().outcome(), "loaded +0 ~0 -0");
+}
+
+TEST_F(WholeFiles, AFileThatIsOpenForWritingIsWaitedForByDefault) {
+  extract("path = 'people.csv'");
+  put("people.csv", cut);
+  std::optional<File> writer(std::in_place, path_of("people.csv"), O_WRONLY);
+  const pid_t process = start_until("still being written");
+  put("people.csv", two);
+  writer.reset();
+  EXPECT_EQ(wait(process).outcome(), "loaded +2 ~0 -0");
 }
 
 TEST_F(WholeFiles, NewestMatchIsNeverTheJobsOwnOutput) {

@@ -51,7 +51,8 @@ void Proof::Settings::describe(config::Fields<Settings>& fields) {
                   R"(A file with the MD5 or SHA checksum that the file must have, such as "{{file}}.sha256".)");
   fields.optional("settle", &Settings::settle,
                   "How long a file must be seen not to change before it is read. By default 5s on a server, 500ms for "
-                  "a local pattern, and none for one local file or once a `marker` or `checksum` has followed it.");
+                  "a local pattern, and none for one local file or once a `marker` or `checksum` has followed it. "
+                  "With `0s`, one local file is read even while it is open for writing.");
   fields.optional("max_age", &Settings::max_age, "The run fails if the newest file is older than this.");
 }
 

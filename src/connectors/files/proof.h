@@ -44,6 +44,7 @@ class Proof {
   [[nodiscard]] bool has_side_files() const { return !marker_.empty() || !checksum_.empty(); }
   /// Whether the config asks for anything.
   [[nodiscard]] bool is_set() const { return has_side_files() || settings_.settle || limits_age(); }
+  [[nodiscard]] bool needs_no_rest() const { return settings_.settle == Milliseconds{}; }
   [[nodiscard]] bool limits_age() const { return settings_.max_age != Milliseconds{}; }
 
   /// A file that is not there needs no checksum.

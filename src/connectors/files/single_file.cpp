@@ -1,11 +1,11 @@
 #include "connectors/files/single_file.h"
 
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include "base/hash.h"
 #include "connectors/files/file_memory.h"
+#include "connectors/files/name_order.h"
 #include "connectors/files/relay_source.h"
 #include "connectors/files/snapshot.h"
 
@@ -24,6 +24,17 @@ std::string version_text(const std::optional<FileEntry>& file) {
 
 std::string name_in(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
+/// The name decides between those of one time.
+FileEntry newest_of(const std::vector<FileEntry>& files, NewestBy measure) {
+  const Instant latest = std::ranges::max(files, {}, &FileEntry::modified).modified;
+  std::vector<std::string> paths;
+  for (const FileEntry& file : files) {
+    if (measure == NewestBy::name || file.modified == latest) paths.push_back(file.path);
+  }
+  sort_names(paths);
+  return *std::ranges::find(files, paths.back(), &FileEntry::path);
+}
+
 /// The reader knows only that what it opened did not change, which need not be what was seen.
 void require_unchanged(const Transport& transport, const std::string& path, const std::optional<FileEntry>& seen) {
   const std::optional<FileEntry> current = transport.describe(path);
@@ -33,8 +44,8 @@ void require_unchanged(const Transport& transport, const std::string& path, cons
 
 class SeenSource final : public RelaySource {
  public:
-  SeenSource(std::unique_ptr<Source> source, std::string checkpoint, std::function<void()> at_end)
-      : RelaySource(std::move(source)), checkpoint_(std::move(checkpoint)), at_end_(std::move(at_end)) {}
+  SeenSource(std::unique_ptr<Source> source, Sighting sighting, std::function<void()> at_end)
+      : RelaySource(std::move(source)), sighting_(std::move(sighting)), at_end_(std::move(at_end)) {}
 
   Piece next() override {
     Piece piece = RelaySource::next();
@@ -42,10 +53,11 @@ class SeenSource final : public RelaySource {
     return piece;
   }
 
-  [[nodiscard]] std::string checkpoint() const override { return checkpoint_; }
+  [[nodiscard]] std::string checkpoint() const override { return sighting_.checkpoint; }
+  [[nodiscard]] const std::string& path() const { return sighting_.path; }
 
  private:
-  std::string checkpoint_;
+  Sighting sighting_;
   std::function<void()> at_end_;
 };
 
@@ -84,9 +96,7 @@ Sighting SingleFile::find(const Transport& transport) const {
       return proof_.is_side_file(file.path) || name_in(file.path) == decoder_.manifest();
     });
     if (files.empty()) return sighting;
-    sighting.file = std::ranges::max(files, {}, [&](const FileEntry& file) {
-      return std::tuple(settings_.newest_by == NewestBy::time ? file.modified : Instant(), std::string_view(file.path));
-    });
+    sighting.file = newest_of(files, settings_.newest_by);
     sighting.path = sighting.file->path;
   } else {
     sighting.file = transport.describe(sighting.path);
@@ -137,7 +147,7 @@ void SingleFile::judge(const Transport& transport, Sighting& sighting, const std
                                  voucher->path);
     }
   }
-  if (verdict.lack.empty() && proof_.is_set() && transport.is_open_for_writing(path))
+  if (verdict.lack.empty() && !proof_.needs_no_rest() && transport.is_open_for_writing(path))
     verdict.lack = "it is still being written";
 
   const Milliseconds settle = is_known ? Milliseconds{} : proof_.settle(transport, verdict, {});
@@ -159,10 +169,9 @@ std::unique_ptr<Source> SingleFile::open(const ExtractRequest& request) const {
   const std::shared_ptr<const Transport> transport = transport_->heeding(request.run.oversight.stop);
   const bool is_plain = !transport->is_remote() && !proof_.is_set() && !settings_.newest && !settings_.wait &&
                         !decoder_.reads_zip() && decoder_.manifest().empty();
-  if (is_plain && !request.run.snapshot) {
-    const std::string path = path_.resolve().literal();
+  const std::string path = path_.resolve().literal();
+  if (is_plain && !request.run.snapshot && !transport->is_open_for_writing(path))
     return decoder_.open(transport->read(path), name_in(path), request.expected_columns);
-  }
   const std::shared_ptr<Snapshot> snapshot = request.run.snapshot ? request.run.snapshot : std::make_shared<Snapshot>();
   return open_seen(transport, snapshot->await(*this, request), *snapshot, request.expected_columns);
 }
@@ -176,7 +185,7 @@ std::unique_ptr<Source> SingleFile::open_seen(const std::shared_ptr<const Transp
   };
   const auto open_file = [&] {
     auto source = decoder_.open(proof_.read(*transport, path, path), name_in(path), expected_columns);
-    return std::make_unique<SeenSource>(std::move(source), "", check_file);
+    return std::make_unique<SeenSource>(std::move(source), sighting, check_file);
   };
 
   std::unique_ptr<Source> source;
@@ -197,7 +206,12 @@ std::unique_ptr<Source> SingleFile::open_seen(const std::shared_ptr<const Transp
     source = decoder_.open_listed(transport->read(manifest), path, sighting.file.has_value(), open_file);
     at_end = [transport, manifest, seen = sighting.manifest] { require_unchanged(*transport, manifest, seen); };
   }
-  return std::make_unique<SeenSource>(std::move(source), sighting.checkpoint, std::move(at_end));
+  return std::make_unique<SeenSource>(std::move(source), sighting, std::move(at_end));
+}
+
+std::string file_seen_by(const Source& source) {
+  const auto* seen = dynamic_cast<const SeenSource*>(&source);
+  return seen == nullptr ? "" : seen->path();
 }
 
 }  // namespace sluice::connectors

@@ -73,4 +73,7 @@ class SingleFile {
   mutable Watch watch_;
 };
 
+/// The path of the file that a SingleFile has looked for and opened as `source`; "" for any other.
+std::string file_seen_by(const Source& source);
+
 }  // namespace sluice::connectors
