@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <deque>
 
 #include "base/bitmap.h"
@@ -25,7 +26,9 @@ struct DedupeSettings {
   Names order_by;
 
   static void describe(config::Fields<DedupeSettings>& fields) {
-    fields.optional("by", &DedupeSettings::by, "The columns in which duplicates are equal. By default, all.");
+    fields.optional(
+        "by", &DedupeSettings::by,
+        "The columns in which duplicates are equal. By default, all. A record in which they are all empty is kept.");
     fields.optional("keep", &DedupeSettings::keep, "Which of them goes on.");
     fields.optional("order_by", &DedupeSettings::order_by,
                     "SQL expressions whose order says which is first or last, before the order of the source does. "
@@ -55,8 +58,9 @@ class Dedupe final : public Step {
 
   Finish gather(size_t /*input*/, const Batch& batch, unsigned thread) override {
     if (batch.rows() == 0) return {};
-    const Batch rivals = batch.unmarked();
-    return [this, store = spool_.add(batch), rows = batch.rows(), marks = batch.marks, keys = hasher_.hash(rivals),
+    const Batch judged = settings_.by.all.empty() ? batch : sparing_blanks(batch);
+    const Batch rivals = judged.unmarked();
+    return [this, store = spool_.add(batch), rows = batch.rows(), marks = judged.marks, keys = hasher_.hash(rivals),
             ranks = ranks_of(rivals, thread)] {
       store();
       const std::vector<uint32_t> numbers = choice_->keys.add(keys);
@@ -95,6 +99,16 @@ class Dedupe final : public Step {
     std::deque<uint64_t> positions;
     Cells ranks;
   };
+
+  /// Two pupils who both lack an address are not one pupil.
+  [[nodiscard]] Batch sparing_blanks(const Batch& batch) const {
+    Selection rows;
+    for (uint32_t row = 0; row < batch.rows(); ++row) {
+      if (std::ranges::any_of(hasher_.columns(), [&](size_t column) { return batch.at(row, column).size != 0; }))
+        rows.push_back(row);
+    }
+    return batch.marking_all_but(rows, Mark::spared);
+  }
 
   /// One column of sort keys, or none without `order_by`.
   Batch ranks_of(const Batch& batch, unsigned thread) {

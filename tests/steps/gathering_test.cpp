@@ -62,6 +62,13 @@ TEST(Dedupe, ComparesWholeRecordsByValueAndPassesMarkedOnes) {
   EXPECT_EQ(trial.outputs[0].marks.front(), Mark::spared);
 }
 
+TEST(Dedupe, KeepsEachRecordThatHasNothingToBeComparedBy) {
+  const Input input{text_schema({"mail"}), {{""}, {"a"}, {""}, {null}, {"a"}, {null}}};
+  const Trial trial(dedupe_type(), "by = 'mail'", {input});
+  EXPECT_EQ(trial.outputs[0].lines, (Lines{1, 2, 3, 4, 6}));
+  EXPECT_EQ(trial.outputs[0].unmarked().rows(), 5);
+}
+
 TEST(Dedupe, OrdersTimesAndRefusesDatesThatDoNotSort) {
   const std::string toml = "by = 'id'\nkeep = 'last'\norder_by = ['id', 'at']";
   const Table times{{"a", "2027-01-31 10:00:00.5Z"}, {"a", "2027-01-31 10:00:00Z"}};
