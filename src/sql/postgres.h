@@ -21,6 +21,9 @@ struct PostgresUrl : DatabaseUrl {
   std::map<std::string, std::string> options;
 };
 
+/// Unsets the variables that libpq heeds whatever it is told. It must be called before any thread starts.
+void forget_libpq_variables();
+
 /// The session speaks UTF-8, in UTC, and prints every value in full, whatever the server's own settings. It takes
 /// nothing from libpq's environment variables and files. `stop` ends the wait to connect.
 ///

@@ -67,6 +67,10 @@ std::string connection_string(const PostgresUrl& url) {
 
 }  // namespace
 
+void forget_libpq_variables() {
+  for (const char* name : {"PGSERVICE", "PGTZ", "PGDATESTYLE", "PGGEQO"}) ::unsetenv(name);
+}
+
 PostgresLink::PostgresLink(const PostgresUrl& url, const ServerOptions& options, const std::stop_token& stop)
     : place_(url.place()),
       reply_wait_(options.reply_wait),

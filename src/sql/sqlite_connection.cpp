@@ -11,6 +11,7 @@
 #include "base/ascii.h"
 #include "base/clock.h"
 #include "sql/connect.h"
+#include "sql/scan.h"
 
 namespace sluice::sql {
 namespace {
@@ -49,6 +50,7 @@ class Database {
     if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return;
     std::string message = sqlite3_errmsg(handle());
     const SqlError::Cause cause = cause_of_result(sqlite3_extended_errcode(handle()), message);
+    if (sqlite3_extended_errcode(handle()) == SQLITE_CONSTRAINT_TRIGGER) message.insert(0, raised_opening);
     const int primary = code & 0xff;
     if (primary == SQLITE_BUSY) message += ": another process holds its lock and did not let go in time";
     if (const int number = sqlite3_system_errno(handle());
