@@ -70,13 +70,10 @@ LdapServer::LdapServer() {
   for (const char* name : {"localhost.pem", "localhost.key"}) std::filesystem::copy_file(tls_file(name), folder / name);
   folder.write("slapd.conf",
                fmt::format(slapd_conf, server_file("etc/ldap/schema"), server_file("usr/lib/ldap"), password()));
-  start();
-  apply(fmt::format(first_entries, password()));
-}
 
-void LdapServer::start() {
   daemon_.start({server_file("usr/sbin/slapd"), "-d", "none", "-f", "slapd.conf", "-h",
                  fmt::format("ldaps://127.0.0.1:{} ldap://127.0.0.1:{}", ldaps_port(), port())});
+  apply(fmt::format(first_entries, password()));
 }
 
 std::string LdapServer::agent_keys(int port, const std::string& account) {

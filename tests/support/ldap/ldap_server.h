@@ -17,8 +17,6 @@ class LdapServer {
 
   [[nodiscard]] int port() const { return daemon_.port(); }
   [[nodiscard]] int ldaps_port() const { return ldaps_.port(); }
-  void start();
-  void stop() { daemon_.stop(); }
 
   [[nodiscard]] static std::string password() { return "directory-secret"; }
   [[nodiscard]] static std::string agent_keys(int port, const std::string& account = "admin");

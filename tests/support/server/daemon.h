@@ -31,7 +31,6 @@ class Daemon {
 
   /// Returns once the port is open. The program must stay in the foreground.
   void start(const std::vector<std::string>& words);
-  void stop() { process_.reset(); }
 
   /// Lets the server's user change what the test has put in the folder. Starting a program does this too.
   void hand_over() const;

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "support/server/daemon.h"
@@ -20,9 +19,6 @@ class ServedFolder {
   [[nodiscard]] std::string agent_keys() const { return agent_keys(port()); }
   [[nodiscard]] int port() const { return daemon_.port(); }
   [[nodiscard]] static std::string password() { return "s3cret%Pa55@word"; }
-
-  void start() { daemon_.start(words_); }
-  void stop() { daemon_.stop(); }
 
   [[nodiscard]] std::string path(const std::string& name) const { return daemon_.folder() / ("root/" + name); }
   void put(const std::string& name, std::string_view content) const {
@@ -43,14 +39,10 @@ class ServedFolder {
   ServedFolder() { std::filesystem::create_directory(path("")); }
 
   [[nodiscard]] const Daemon& daemon() const { return daemon_; }
-  void launch(std::vector<std::string> words) {
-    words_ = std::move(words);
-    start();
-  }
+  void launch(const std::vector<std::string>& words) { daemon_.start(words); }
 
  private:
   Daemon daemon_;
-  std::vector<std::string> words_;
 };
 
 }  // namespace sluice::test
