@@ -108,13 +108,18 @@ Segment copy_rows(store::Blobs& blobs, Segments segments, const Bitmap& wanted, 
 
 }  // namespace
 
-void fold(store::Blobs& blobs, Baseline& baseline, const RowCodec& codec, unsigned threads) {
+void fold(store::Blobs& blobs, Baseline& baseline, const RowCodec& codec, unsigned threads, bool keeps_order) {
   std::vector<Segment>& segments = baseline.segments;
   const Bitmap live = live_positions(segments);
   const std::vector<Placed> placed = place(segments);
   Bitmap moving = deadest_pages(segments, placed, live);
   moving |= small_segments(placed, live.count(), !moving.empty()) & live;
   if (moving.empty()) return;
+  if (keeps_order) {
+    size_t first = 0;
+    while (!moving.has(first)) ++first;
+    moving = live - Bitmap::range(0, first);
+  }
 
   Segment moved = copy_rows(blobs, segments, moving, codec, threads);
   add_positions(segments, &Segment::dead, moving);

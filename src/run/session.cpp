@@ -33,6 +33,11 @@ store::BlobId save_arrived(store::Blobs& blobs, const store::LoadRecord& load, c
   return arrived.save(blobs);
 }
 
+bool is_replaced_whole(const job::Catalog& catalog, const std::string& job, const std::string& load) {
+  const job::Load* found = catalog.jobs.contains(job) ? catalog.job(job).find_load(load) : nullptr;
+  return found != nullptr && found->destination->traits().whole;
+}
+
 void mark_failed(store::LoadRecord& load, const std::string& error) {
   load.status = Status::failed;
   load.error = error;
@@ -276,7 +281,8 @@ void Session::settle(size_t index, diff::Baseline before, const diff::ChangeSet&
   if (!void_attempt) {
     // The version before is kept too, for a plan or a neighbouring load that is reading it just now.
     kept = blobs_of(diff::Baseline::load(blobs_, baseline.manifest), baseline.manifest);
-    diff::fold(blobs_, next, diff::RowCodec(changes.layout.schema), environment_.threads);
+    diff::fold(blobs_, next, diff::RowCodec(changes.layout.schema), environment_.threads,
+               is_replaced_whole(environment_.catalog, run_.job, load.name));
     baseline.manifest = next.save(blobs_);
     std::ranges::copy(blobs_of(next, baseline.manifest), std::back_inserter(kept));
   }

@@ -62,7 +62,7 @@ class Diff : public ::testing::Test {
 
   void settle(const ChangeSet& changes, const Outcomes& outcomes) {
     Baseline next = advance(blobs, baseline, changes, outcomes);
-    fold(blobs, next, RowCodec(layout.schema), 3);
+    fold(blobs, next, RowCodec(layout.schema), 3, keeps_order);
     baseline = Baseline::load(blobs, next.save(blobs));
   }
 
@@ -77,6 +77,7 @@ class Diff : public ::testing::Test {
   store::ScratchBlobs blobs{*database};
   Layout layout{test::text_schema({"id", "name"}), {0}};
   Baseline baseline;
+  bool keeps_order = false;
   /// For the next records; by default they count from 1.
   std::vector<uint32_t> source_lines;
   size_t withheld = 0;

@@ -131,6 +131,20 @@ TEST_F(Diff, BaselineMatchesAModelThroughManyDaysAndStaysCompact) {
   EXPECT_TRUE(held == source);
 }
 
+TEST_F(Diff, RecordsThatHaveNotChangedCanKeepTheirOrder) {
+  keeps_order = true;
+  test::Table rows;
+  for (size_t id = 0; id < 20'000; ++id) rows.push_back({std::to_string(id), std::string(150, '.')});
+  const Lines first = sync(rows);
+  Lines kept;
+  for (size_t id = 0; id < rows.size(); ++id) id % 4 == 0 ? void(rows[id][1] = "new") : kept.push_back(first[id]);
+  sync(rows);
+  ASSERT_LT(total_size(baseline.segments), 25'000);
+  Lines held = read(baseline.segments, live_positions(baseline.segments));
+  held.resize(kept.size());
+  EXPECT_TRUE(held == kept);
+}
+
 TEST_F(Diff, LargeBaselineIsRewrittenALittleEachDay) {
   constexpr size_t records = 40'000;
   std::mt19937 random(11);
