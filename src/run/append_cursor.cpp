@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "run/cursor_pass.h"
+#include "run/name_agent.h"
 #include "run/parcel.h"
 
 namespace sluice::run {
@@ -34,7 +35,7 @@ store::LoadCursor settled_cursor(AppendSession& session, const job::Load& load) 
 
 void fail_load(AppendSession& session, size_t place, const Error& error) {
   const job::Load& load = *session.job().enabled_loads()[place];
-  const std::string& reason = session.run().loads[place].error = session.turn().explain(error);
+  const std::string& reason = session.run().loads[place].error = naming_agent(load, session.turn().explain(error));
   session.turn().journal().error(fmt::format("{} failed: {}", load.label(), reason), load.agent);
 }
 

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "diff/pace.h"
 #include "diff/spool.h"
+#include "run/name_agent.h"
 #include "run/tickets.h"
 #include "store/triggers.h"
 
@@ -122,7 +123,7 @@ class Appender {
     } catch (const Error& error) {
       has_failed_ = true;
       if (!consignment_.on_failure(place, error)) return;
-      run_.loads[place].error = turn_.explain(error);
+      run_.loads[place].error = naming_agent(load, turn_.explain(error));
       turn_.journal().error(fmt::format("{} failed: {}", load.label(), run_.loads[place].error), load.agent);
     }
   }

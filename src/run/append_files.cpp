@@ -7,6 +7,7 @@
 #include "run/append_extract.h"
 #include "run/arrival_source.h"
 #include "run/intray.h"
+#include "run/name_agent.h"
 #include "run/take_files.h"
 #include "run/tickets.h"
 
@@ -150,7 +151,7 @@ class FileAppender {
           send(file, skipped, {place}, faults);
           continue;
         }
-        faults.passing = run_.loads[place].error = turn_.explain(error);
+        faults.passing = run_.loads[place].error = naming_agent(*loads_[place], turn_.explain(error));
         turn_.journal().error(fmt::format("{} failed: {}", loads_[place]->label(), faults.passing));
         ++failures_[place];
       }

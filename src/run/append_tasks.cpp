@@ -4,6 +4,7 @@
 #include <map>
 
 #include "connectors/queue/queue_agent.h"
+#include "run/name_agent.h"
 #include "run/parcel.h"
 #include "run/send_messages.h"
 #include "run/task_source.h"
@@ -199,7 +200,7 @@ class TaskAppender {
         tasks_.hand_back_from(records.lines.front());
         return false;
       }
-      const std::string& cause = session_.run().loads[index].error = turn_.explain(error);
+      const std::string& cause = session_.run().loads[index].error = naming_agent(*loads_[index], turn_.explain(error));
       const std::string message = fmt::format("load \"{}\" failed: {}", loads_[index]->name, cause);
       // One task may have many records.
       std::vector<uint32_t> lines;

@@ -4,17 +4,18 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "connectors/files/single_file.h"
 #include "run/intake.h"
 #include "run/open_extract.h"
-#include "run/redact.h"
 
 namespace sluice::run {
 namespace {
 
 std::unique_ptr<Source> open_source(const Reading& reading) {
   if (reading.feed.source != nullptr) return nullptr;
-  return hiding_values(reading.job.sensitive,
-                       [&] { return open_extract(reading.job, 0, reading.info, reading.run.extract.checkpoint); });
+  std::unique_ptr<Source> source = open_extract(reading.job, 0, reading.info, reading.run.extract.checkpoint);
+  if (std::string file = connectors::file_seen_by(*source); !file.empty()) reading.on_file(std::move(file));
+  return source;
 }
 
 Intake intake_of(const Reading& reading, const Source& source) {

@@ -32,6 +32,8 @@ struct Reading {
   /// Throws if the run must stop.
   std::function<void()> check = [] {};
   Feed feed;
+  /// Gets the path of a file that had to be looked for.
+  std::function<void(std::string path)> on_file = [](const std::string&) {};
 };
 
 /// For a pass that has no turn, and that `stop` ends.

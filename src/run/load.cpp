@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "run/deliver.h"
+#include "run/name_agent.h"
 #include "run/referred.h"
 #include "store/blobs.h"
 
@@ -144,7 +145,7 @@ class Loading {
   void settle(Receipt receipt) {
     dispatch_.reset();
     Turn& turn = session_.turn();
-    if (!receipt.error.empty()) receipt.error = turn.explain(receipt.error);
+    if (!receipt.error.empty()) receipt.error = naming_agent(*staged_.load, turn.explain(receipt.error));
     record_receipt(record(), staged_.changes, receipt);
     report_load(session_.journal(), record(), staged_.load->agent, receipt.reasons);
     session_.settle(index_, std::move(staged_.baseline), staged_.changes, receipt.outcomes, receipt.store_writes);

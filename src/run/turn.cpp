@@ -165,7 +165,8 @@ Reading Turn::reading(store::RunRecord& run, const job::Job& job, Feed feed) {
           run,
           info(run, job, job.extract.agent),
           [this] { check_stop(); },
-          std::move(feed)};
+          std::move(feed),
+          [this](std::string path) { set_file(std::move(path)); }};
 }
 
 void Turn::start(store::RunRecord& run) const {

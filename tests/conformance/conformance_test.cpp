@@ -31,6 +31,8 @@ class AnyAgent : public ::testing::TestWithParam<std::string>, public Project {
   void set_up(const std::string& more_keys = "", const std::string& password = "") {
     std::string keys = system.agent_keys(relay ? relay->port() : 0) + more_keys;
     if (!password.empty()) replace_all(keys, system.password, password);
+    // What is set for a server's own tools is not for Sluice.
+    environment["PGSERVICE"] = "none";
     // With no safeguard, nothing but the agent stands between a short extract and a delete.
     configure(fmt::format(R"([agents.system]
 {}
@@ -81,6 +83,9 @@ class RemoteAgent : public AnyAgent {
       relay->fail_after(bytes * percent / 100, Relay::Fault::hang_up);
       const Ended ended = run(job);
       if (percent == 0 || ended.exit != 0) expect_named_failure(ended);
+      if (percent == 0 && job == "fetch") {
+        EXPECT_CONTAINS(ended.json("/error"), "agent \"system\"");
+      }
       relay->mend();
       check();
     }

@@ -148,6 +148,15 @@ TEST_F(WholeFiles, NewestMatchIsAFullExtractAndNeverAnOlderOne) {
   EXPECT_EQ(run().outcome(), "loaded +1 ~0 -0");
 }
 
+TEST_F(WholeFiles, NewestMatchLendsItsNameToALoad) {
+  configure(
+      "[jobs.people]\nextract = { agent = 'files', path = 'in/*.csv', newest = true }\n"
+      "loads = [{ agent = 'files', path = 'out/{{stem}}.jsonl' }]");
+  put("in/a.csv", two);
+  EXPECT_EQ(run().exit, 0);
+  EXPECT_TRUE(folder.has("config/data/out/a.jsonl"));
+}
+
 TEST_F(WholeFiles, NumberedFilesGoByTheirNumbers) {
   put("in/9.csv", cut);
   put("in/10.csv", two);

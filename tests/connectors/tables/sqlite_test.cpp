@@ -106,7 +106,7 @@ TEST_F(Sqlite, TriggersRefuseWholeRecordsOrTheWholeLoad) {
   run("CREATE TRIGGER quiet BEFORE INSERT ON t WHEN new.name = 'skip' BEGIN SELECT RAISE(IGNORE); END");
   run("CREATE TRIGGER grave BEFORE INSERT ON t WHEN new.name = 'undo' BEGIN SELECT RAISE(ROLLBACK, 'stop'); END");
   const Reasons reasons = insert({{"1", "fail"}, {"2", "skip"}, {"3", "fine"}});
-  EXPECT_CONTAINS(reasons.at(0), "no way");
+  EXPECT_CONTAINS(reasons.at(0), " answered: no way");
   EXPECT_CONTAINS(reasons.at(1), "ignored it");
   EXPECT_FAILS(insert({{"4", "fine"}, {"5", "undo"}, {"6", "fine"}}), "rolled the whole load back");
   EXPECT_EQ(select("SELECT id FROM t"), (Table{{"3"}}));
