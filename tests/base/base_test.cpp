@@ -84,6 +84,12 @@ TEST(Secret, IsScrubbedFromOtherSystemsText) {
   EXPECT_EQ(scrub("wrong password xcorrect-horsex or 'ro'"), "wrong password x[hidden]x or '[hidden]'");
 }
 
+TEST(Secret, IsScrubbedWhereItsBytesAreEscaped) {
+  const Secret secret("/key+1 &\"é=");
+  for (const char* form : {R"(\/key\u002B1 &\"é=)", "%2Fkey%2b1+%26%22%C3%A9%3D", "&#x2F;key&#43;1 &amp;&quot;é="})
+    EXPECT_EQ(scrub(std::string("100% (") + form + ")"), "100% ([hidden])") << form;
+}
+
 TEST(Clock, TakesOnlyTheNamesOfZones) {
   EXPECT_TRUE(is_time_zone("America/Chicago"));
   for (const char* name : {"", "Chicago", "localtime", "/etc/localtime", "../zoneinfo/UTC"})
