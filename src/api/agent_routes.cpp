@@ -2,7 +2,6 @@
 
 #include "api/operations.h"
 #include "api/waiting.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "formats/encoder.h"
 #include "net/url.h"
@@ -60,18 +59,10 @@ void AgentRoutes::admit(const net::Request& request) {
   const std::optional<Objection> objection =
       speakers_.object(*backend_.catalog(), request, request.parameters.at("agent"), Speakers::token_of(request));
   if (!objection) return;
-  log_refusal(objection->reason);
+  speakers_.log_refusal(objection->reason);
   if (objection->cause == Objection::Cause::address) net::refuse(403, "{}.", objection->reason);
   // One answer for all the rest, which tells a stranger nothing of who is here.
   challenge("send the token of the agent in the path, as Authorization: Bearer TOKEN.", "");
-}
-
-/// At most one a second, so that a stranger cannot flood the log.
-void AgentRoutes::log_refusal(const std::string& reason) {
-  const std::lock_guard lock(mutex_);
-  if (since_refusal_ && since_refusal_->elapsed() < std::chrono::seconds(1)) return;
-  since_refusal_.emplace();
-  log::write(log::Level::warning, reason);
 }
 
 net::Response AgentRoutes::perform(const Operation& operation, const net::Request& request) {

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -46,7 +45,6 @@ class AgentRoutes {
   net::Response change_state(const Call& call);
 
   void note_contact(const zone::Subscriber& agent);
-  void log_refusal(const std::string& reason);
 
   const Backend& backend_;
   Speakers& speakers_;
@@ -55,7 +53,6 @@ class AgentRoutes {
 
   std::mutex mutex_;
   std::map<std::string, Stopwatch> since_contact_;
-  std::optional<Stopwatch> since_refusal_;
 };
 
 }  // namespace sluice::api

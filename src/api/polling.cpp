@@ -12,7 +12,7 @@ namespace sluice::api {
 net::Response Polling::poll(const net::Request& request, const std::shared_ptr<const job::Catalog>& catalog,
                             const zone::Subscriber& agent, size_t most, Milliseconds wait,
                             const std::function<void()>& on_read) {
-  const std::shared_ptr<Reading> reading = reading_for(catalog);
+  const std::shared_ptr<Reading> reading = readings_.of(backend_.store, catalog);
   for (const Stopwatch watch;;) {
     const zone::Packet packet = hand_out(*reading, agent, most);
     on_read();
@@ -27,12 +27,6 @@ net::Response Polling::poll(const net::Request& request, const std::shared_ptr<c
         return {.status = 204};
     } while (!has_news(agent, packet));
   }
-}
-
-std::shared_ptr<Polling::Reading> Polling::reading_for(const std::shared_ptr<const job::Catalog>& catalog) {
-  const std::lock_guard lock(mutex_);
-  if (!reading_ || reading_->catalog != catalog) reading_ = std::make_shared<Reading>(backend_.store, catalog);
-  return reading_;
 }
 
 zone::Packet Polling::hand_out(Reading& reading, const zone::Subscriber& agent, size_t most) {

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 
+#include "api/readings.h"
 #include "api/server.h"
 #include "api/turns.h"
 #include "net/message.h"
-#include "zone/reader.h"
 #include "zone/watch.h"
 
 namespace sluice::api {
@@ -24,15 +23,6 @@ class Polling {
                      const std::function<void()>& on_read);
 
  private:
-  struct Reading {
-    Reading(store::Database& store, std::shared_ptr<const job::Catalog> config)
-        : catalog(std::move(config)), reader(store, *catalog->zone) {}
-
-    const std::shared_ptr<const job::Catalog> catalog;
-    zone::Reader reader;
-  };
-
-  std::shared_ptr<Reading> reading_for(const std::shared_ptr<const job::Catalog>& catalog);
   zone::Packet hand_out(Reading& reading, const zone::Subscriber& agent, size_t most);
   /// Nothing if the first message had to be set aside.
   std::optional<net::Response> respond(const net::Request& request, const zone::Config& config,
@@ -43,8 +33,7 @@ class Polling {
   const Backend& backend_;
   Turns& turns_;
   zone::Watch watch_;
-  std::mutex mutex_;
-  std::shared_ptr<Reading> reading_;
+  Readings readings_;
 };
 
 }  // namespace sluice::api

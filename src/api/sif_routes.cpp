@@ -52,18 +52,8 @@ net::Response sif_response(std::string ack) {
 
 }  // namespace
 
-struct SifRoutes::Reading {
-  Reading(store::Database& store, std::shared_ptr<const job::Catalog> current)
-      : catalog(std::move(current)), reader(store, *catalog->zone) {}
-
-  std::shared_ptr<const job::Catalog> catalog;
-  zone::Reader reader;
-};
-
 SifRoutes::SifRoutes(const Backend& backend, Speakers& speakers, bool has_tls)
     : backend_(backend), speakers_(speakers), has_tls_(has_tls) {}
-
-SifRoutes::~SifRoutes() = default;
 
 std::vector<net::Route> SifRoutes::routes(const std::function<void(const net::Request&)>& admit) {
   std::vector<net::Route> routes;
@@ -91,7 +81,7 @@ std::optional<net::Response> SifRoutes::refuse_body(const net::Refusal& refusal)
 }
 
 net::Response SifRoutes::handle(const net::Request& request) {
-  const std::shared_ptr<Reading> reading = current();
+  const std::shared_ptr<Reading> reading = readings_.of(backend_.store, backend_.catalog());
   const job::Catalog& catalog = *reading->catalog;
   const std::string client = speakers_.client_address(catalog, request);
   sif::Received message;
@@ -106,8 +96,8 @@ net::Response SifRoutes::handle(const net::Request& request) {
         {backend_.store, reading->reader, *catalog.zone, agent, message, channel_of(request, client, has_tls_)});
     response = sif_response(message.ack(*catalog.zone, sif::status_xml(outcome.status, outcome.data), outcome.version));
   } catch (const sif::Fault& fault) {
-    log_refusal(fmt::format("a SIF message from {} as {} was refused: {}", printable(client, 64),
-                            quoted_value(message.source_id), fault.what()));
+    speakers_.log_refusal(fmt::format("a SIF message from {} as {} was refused: {}", printable(client, 64),
+                                      quoted_value(message.source_id), fault.what()));
     response = sif_response(message.ack(*catalog.zone, sif::error_xml(fault)));
   } catch (const sql::SqlError& error) {
     log::write(log::Level::warning, fmt::format("HTTP POST /sif: {}", error.what()));
@@ -128,7 +118,7 @@ const zone::Subscriber& SifRoutes::identify(const job::Catalog& catalog, const n
       agent == nullptr ? fmt::format("no SIF agent has the source id {}", quoted_value(message.source_id))
                        : objection_to(catalog, request, *agent);
   if (!objection) return *agent;
-  log_refusal(*objection);
+  speakers_.log_refusal(*objection);
   // One answer for every cause, which tells a stranger nothing of who is here.
   sif::refuse(message.body().name == "SIF_Register" ? sif::may_not_register : sif::not_registered,
               "this client may not speak as {}. The zone's log says why", quoted_value(message.source_id));
@@ -152,21 +142,6 @@ std::optional<std::string> SifRoutes::objection_to(const job::Catalog& catalog, 
   }
   const std::optional<Objection> objection = speakers_.object(catalog, request, agent.name, token);
   return objection ? std::optional(objection->reason) : std::nullopt;
-}
-
-std::shared_ptr<SifRoutes::Reading> SifRoutes::current() {
-  const std::shared_ptr<const job::Catalog> catalog = backend_.catalog();
-  const std::lock_guard lock(mutex_);
-  if (!reading_ || reading_->catalog != catalog) reading_ = std::make_shared<Reading>(backend_.store, catalog);
-  return reading_;
-}
-
-/// At most one a second, so that a stranger cannot flood the log.
-void SifRoutes::log_refusal(const std::string& reason) {
-  const std::lock_guard lock(mutex_);
-  if (since_refusal_ && since_refusal_->elapsed() < std::chrono::seconds(1)) return;
-  since_refusal_.emplace();
-  log::write(log::Level::warning, reason);
 }
 
 }  // namespace sluice::api

@@ -1,20 +1,16 @@
 #pragma once
 
 #include <functional>
-#include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "api/readings.h"
 #include "api/server.h"
 #include "api/speakers.h"
 #include "api/turns.h"
 #include "net/router.h"
 
-namespace sluice::zone {
-struct Subscriber;
-}
 namespace sluice::zone::sif {
 struct Received;
 }
@@ -26,14 +22,11 @@ namespace sluice::api {
 class SifRoutes {
  public:
   SifRoutes(const Backend& backend, Speakers& speakers, bool has_tls);
-  ~SifRoutes();
 
   /// `admit` throws a Refusal for a request that no route of the server may take.
   std::vector<net::Route> routes(const std::function<void(const net::Request&)>& admit);
 
  private:
-  struct Reading;
-
   net::Response handle(const net::Request& request);
   [[nodiscard]] std::optional<net::Response> refuse_body(const net::Refusal& refusal) const;
   /// Throws a SIF fault unless the request may speak as the message's source.
@@ -41,17 +34,13 @@ class SifRoutes {
                                    const zone::sif::Received& message);
   std::optional<std::string> objection_to(const job::Catalog& catalog, const net::Request& request,
                                           const zone::Subscriber& agent);
-  std::shared_ptr<Reading> current();
-  void log_refusal(const std::string& reason);
 
   const Backend& backend_;
   Speakers& speakers_;
   const bool has_tls_;
   Turns turns_{16, std::chrono::seconds(5)};
 
-  std::mutex mutex_;
-  std::shared_ptr<Reading> reading_;
-  std::optional<Stopwatch> since_refusal_;
+  Readings readings_;
 };
 
 }  // namespace sluice::api

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/host.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "zone/config.h"
 
@@ -43,6 +44,13 @@ bool Speakers::shares_address(const zone::Config& config, const zone::Subscriber
 bool Speakers::is_proxy(const job::Catalog& catalog, const net::Request& request) {
   return (request.headers.contains("x-forwarded-for") || request.headers.contains("forwarded")) &&
          matcher_.matches(catalog.zone->trusted_proxies, request.remote_address);
+}
+
+void Speakers::log_refusal(const std::string& reason) {
+  const std::lock_guard lock(mutex_);
+  if (since_refusal_ && since_refusal_->elapsed() < std::chrono::seconds(1)) return;
+  since_refusal_.emplace();
+  log::write(log::Level::warning, reason);
 }
 
 std::string Speakers::token_of(const net::Request& request) { return token_in(request, true).value_or(""); }

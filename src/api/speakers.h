@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -45,11 +46,16 @@ class Speakers {
   /// Whether it comes from one of those, which says whom it forwards for.
   bool is_proxy(const job::Catalog& catalog, const net::Request& request);
 
+  /// At most one a second, so that a stranger cannot flood the log.
+  void log_refusal(const std::string& reason);
+
  private:
   bool shares_address(const zone::Config& config, const zone::Subscriber& agent, const std::string& address);
 
   Tokens& tokens_;
   net::AddressMatcher matcher_;
+  std::mutex mutex_;
+  std::optional<Stopwatch> since_refusal_;
 };
 
 }  // namespace sluice::api
