@@ -76,7 +76,8 @@ Members MessageParser::object(std::string_view text) {
 }
 
 Members MessageParser::side(const Member& member) {
-  if (member.value.is_null()) return {};
+  // The second is XML's empty element.
+  if (member.value.is_null() || member.value == Value::empty_text()) return {};
   if (member.value.kind != Kind::json || !member.value.view().starts_with('{'))
     fail("its `{}` must be an object, or null", member.name);
   return members_of(member.value.view());

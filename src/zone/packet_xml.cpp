@@ -155,6 +155,7 @@ std::string packet_xml(std::span<const Message> messages, bool more) { return Pa
 
 std::string packet_xml_as_json(std::string_view xml) {
   if (xml.find("<!DOCTYPE") < xml.find("<![CDATA[")) fail("a DOCTYPE is not allowed.");
+  if (xml.find("messages") == std::string_view::npos) fail("its root element must be <messages>.");
   formats::TextReader text(std::make_unique<formats::ViewReader>(xml, "body"), "");
   formats::XmlSplitter splitter(text, formats::RecordPath("/messages"), xml.size() + 1);
   PacketXmlReader reader;

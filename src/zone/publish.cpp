@@ -23,6 +23,18 @@ template <class... Args>
   throw Refused(why, fmt::format(format, std::forward<Args>(args)...));
 }
 
+/// Some subscribers go by the key and some by the record, so they would come to differ.
+void check_key(const JsonChange& change) {
+  for (const Member& part : change.key) {
+    for (const auto& [name, side] : {std::pair{"before", &change.before}, std::pair{"after", &change.after}}) {
+      const Member* same = find_member(*side, part.name);
+      if (same == nullptr || same->value.view() == part.value.view()) continue;
+      refuse(Why::malformed, "its `key` and its `{}` differ in {}. To change a key, send a delete and an insert", name,
+             quoted_value(part.name));
+    }
+  }
+}
+
 /// Checks all that needs no store, and gives the text to be stored.
 class Inspector {
  public:
@@ -59,6 +71,7 @@ class Inspector {
       refuse(Why::forbidden, "{} may not publish to {}", agent_.name, quoted_value(message.topic));
     const JsonChange change =
         message.is_opaque ? JsonChange{message.op} : parsing([&] { return parser_.change(message.text); });
+    check_key(change);
     if (!may(change.op))
       refuse(Why::forbidden, "{} may publish no {} to {}", agent_.name, name_of(change.op),
              quoted_value(message.topic));
@@ -78,6 +91,13 @@ class Inspector {
   MessageParser parser_;
 };
 
+/// A publisher may well number each topic's messages, or each request's responses, from 1. SIF's ids are unique.
+std::string hash_of_id(const Incoming& message) {
+  if (message.is_opaque) return store::digest(message.id);
+  const std::string& scope = message.kind == MessageKind::response ? message.request_id : message.topic;
+  return store::digest(fmt::format("{} {} {}", static_cast<int>(message.kind), scope, message.id));
+}
+
 /// Says of each message whether its id is new, and remembers it.
 std::vector<bool> claim_ids(sql::Connection& transaction, const std::string& agent,
                             std::span<const Incoming> messages) {
@@ -87,7 +107,7 @@ std::vector<bool> claim_ids(sql::Connection& transaction, const std::string& age
       {.head = "SELECT hash FROM sluice_message_ids WHERE agent = ? AND hash IN (", .item = "?", .tail = ")"}, {agent},
       [&](store::Cursor& row) { used.insert(row.text()); });
   for (const Incoming& message : messages) {
-    if (!message.id.empty()) lookup.add({sql::Param::blob(store::digest(message.id))});
+    if (!message.id.empty()) lookup.add({sql::Param::blob(hash_of_id(message))});
   }
   lookup.flush();
 
@@ -95,7 +115,7 @@ std::vector<bool> claim_ids(sql::Connection& transaction, const std::string& age
   const int64_t at = store::stored(now());
   store::Bulk rows(transaction, store::Bulk::insert("sluice_message_ids", "agent, hash, at"));
   for (const Incoming& message : messages) {
-    const std::string hash = store::digest(message.id);
+    const std::string hash = hash_of_id(message);
     is_new.push_back(message.id.empty() || used.insert(hash).second);
     if (is_new.back() && !message.id.empty()) rows.add({agent, sql::Param::blob(hash), at});
   }
@@ -228,7 +248,7 @@ bool is_duplicate(sql::Connection& connection, const std::string& agent, const s
 }
 
 void claim_id(sql::Connection& transaction, const std::string& agent, const std::string& id) {
-  const Incoming message{.id = id};
+  const Incoming message{.id = id, .is_opaque = true};
   claim_ids(transaction, agent, {&message, 1});
 }
 

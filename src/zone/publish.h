@@ -15,7 +15,8 @@ struct Incoming {
   MessageKind kind = MessageKind::event;
   /// A response takes its request's.
   std::string topic;
-  /// The publisher's own. A message with one that this publisher has used before is ignored. May be empty.
+  /// The publisher's own. A message with one that this publisher has used before, for the same topic or request, is
+  /// ignored. May be empty.
   std::string id;
   /// One JSON object, and for an event a change. Its members `id`, `topic`, `kind`, `from`, `request_id`, `packet` and
   /// `more_packets` are the zone's to set, and are dropped.
@@ -61,7 +62,7 @@ size_t message_limit(const sql::Connection& connection);
 Published publish(sql::Connection& transaction, const Config& config, const Subscriber& agent,
                   std::span<const Incoming> messages, bool more = false);
 
-/// Whether `publish` would ignore a message with this id.
+/// Whether `publish` would ignore an opaque message with this id.
 bool is_duplicate(sql::Connection& connection, const std::string& agent, const std::string& id);
 
 /// Makes it so, for a message that the zone answers itself.

@@ -80,6 +80,21 @@ TEST_F(Pull, RepeatedIdIsIgnored) {
   EXPECT_EQ(each_in(poll("lms").body), numbers(0, 3));
 }
 
+TEST_F(Pull, EachTopicHasIdsOfItsOwn) {
+  zone.serve(subscriber("hr") + "publish = ['staff', 'rooms']\n");
+  const std::string packet = R"({"messages":[)" + insertion(1, "staff") + "," + insertion(1, "rooms") + "]}";
+  EXPECT_CONTAINS(zone.post("hr", "messages", packet).body, R"("accepted":2)");
+  EXPECT_CONTAINS(zone.post("hr", "messages", packet).body, R"("duplicates":2)");
+}
+
+TEST_F(Pull, EmptyElementIsASideThatIsNull) {
+  zone.serve(puller("lms"));
+  zone.post("sis", "messages",
+            "<messages><message><topic>people</topic><op>insert</op><key><id>1</id></key><before/>"
+            "<after><id>1</id></after></message></messages>");
+  EXPECT_EQ(each_in(poll("lms").body), Texts{"1"});
+}
+
 TEST_F(Pull, RequestAndItsResponsesPassFrozenEvents) {
   zone.serve(puller("lms") + "request = ['grades']\n" + subscriber("book") + "provide = ['grades']\n");
   zone.publish(0, 1);
@@ -150,6 +165,7 @@ TEST_F(Pull, BadInputIsRefusedWholeAndChangesNothing) {
   EXPECT_EQ(send("sis", good + "," + insertion(1, "salaries")), 403);
   EXPECT_EQ(send("sis", good + R"(,{"topic":"people","op":"explode"})"), 400);
   EXPECT_EQ(send("sis", good + ",{"), 400);
+  EXPECT_EQ(send("sis", R"({"topic":"people","op":"update","key":{"id":2},"before":{"id":1},"after":{"id":2}})"), 400);
   EXPECT_EQ(zone.post("sis", "messages", "<!DOCTYPE messages><messages/>").status, 400);
   const std::string bomb = net::gzip_body(R"({"messages":[)" + good + std::string(17 << 20, ' ') + "]}");
   EXPECT_EQ(zone.post("sis", "messages", bomb, "Content-Encoding: gzip\r\n").status, 413);

@@ -49,6 +49,7 @@ TEST_P(Publishing, DuplicateIdIsIgnoredForItsPublisherAlone) {
   send("hr", {event("a", 6, "x")});
   EXPECT_EQ(again.duplicates, 2U);
   EXPECT_EQ(waiting("lms"), "1 3 5 6");
+  database.transact([](sql::Connection& transaction) { claim_id(transaction, "sis", "y"); });
   EXPECT_TRUE(database.get(is_duplicate, "sis", "y"));
   EXPECT_FALSE(database.get(is_duplicate, "hr", "y"));
 }
