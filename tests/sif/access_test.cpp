@@ -75,7 +75,12 @@ TEST(SifAccess, ThisMachinesAddressLetsInNoProxyBrowserOrOtherToken) {
         "Authorization: Bearer " + token_of("sis")})
     EXPECT_EQ((SifAgent{.zone = zone, .name = "Lib", .http_headers = header + "\r\n"}.join()), "4/2") << header;
   EXPECT_EQ((SifAgent{zone, "Lib"}.join("http://0.0.0.0:1/zone/Z/")), "0");
-  EXPECT_EQ((SifAgent{zone, "Bus"}.join()), "0");
+  SifAgent bus{zone, "Bus"};
+  // The resolver takes this host for 127.0.0.2, as it may the machine's name for another of its addresses.
+  EXPECT_EQ(bus.join("http://2130706434:1/"), "0");
+  const std::string from_nginx =
+      fmt::format("POST /sif HTTP/1.0\r\nContent-Length: {}\r\n\r\n{}", bus.last_sent.size(), bus.last_sent);
+  EXPECT_EQ(code_of(HttpClient(zone.url()).exchange(from_nginx).body), "4/2");
 }
 
 TEST(SifAccess, OperatorSeesHowAnAgentHasJoinedAndWhatItWasRefused) {
