@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <optional>
+#include <unordered_set>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "expr/compiler.h"
 #include "expr/engine.h"
@@ -56,8 +58,15 @@ struct Expression::Bound {
 
 void check_syntax(const std::string& text, const Arguments& arguments) {
   explaining(text, [&] {
+    // Starting SQLite costs more than the rest of a job's config, and most jobs' programs are alike.
+    thread_local std::unordered_set<uint64_t> sound;
+    const Program program = compile_without_schema(parse(text, arguments));
+    const uint64_t hash = hash64(program.sql);
+    if (sound.contains(hash)) return;
     const Context context;
-    const Engine prepared(compile_without_schema(parse(text, arguments)), context);
+    const Engine prepared(program, context);
+    constexpr size_t most_remembered = 10'000;
+    if (sound.size() < most_remembered) sound.insert(hash);
   });
 }
 

@@ -21,9 +21,9 @@ const Job* find_namesake(const Catalog& catalog, const std::string& from, const 
 /// Any variant will do for a job that runs only as those, unless one is the follower's namesake.
 std::vector<const Job*> leaders_named(const Catalog& catalog, const std::string& follower, const std::string& name) {
   std::vector<const Job*> variants;
-  for (const auto& [other, job] : catalog.jobs) {
-    if (other.starts_with(name + "/")) variants.push_back(&job);
-  }
+  const std::string prefix = name + "/";
+  for (auto job = catalog.jobs.lower_bound(prefix); job != catalog.jobs.end() && job->first.starts_with(prefix); ++job)
+    variants.push_back(&job->second);
   if (variants.empty() || catalog.jobs.contains(name) || find_namesake(catalog, follower, name) != nullptr)
     return {&counterpart(catalog, follower, name)};
   return variants;

@@ -1,7 +1,9 @@
 #include "ops/agent_lights.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
+#include <set>
 
 #include "base/text.h"
 #include "ops/fleet_status.h"
@@ -49,14 +51,12 @@ std::string queue_delay(const AgentStatus& agent, const store::FleetState& fleet
   return {};
 }
 
-bool reads_agent(const job::Job& job, const std::string& agent) {
-  return job.extract.agent == agent || std::ranges::any_of(job.nodes, [&](const job::Node& node) {
-           return node.further_extract && node.further_extract->agent == agent;
-         });
-}
-
-bool loads_agent(const job::Job& job, const std::string& agent) {
-  return std::ranges::count(job.loads, agent, &job::Load::agent) != 0;
+std::set<std::string> agents_read_by(const job::Job& job) {
+  std::set<std::string> agents{job.extract.agent};
+  for (const job::Node& node : job.nodes) {
+    if (node.further_extract) agents.insert(node.further_extract->agent);
+  }
+  return agents;
 }
 
 /// Nothing if the load was not tried.
@@ -86,6 +86,28 @@ std::optional<Light> light_of_handler(const HandlerStatus& handler) {
                fmt::format("handler {}: {}", handler.name, handler.note)};
 }
 
+/// What the jobs and handlers make of one agent.
+struct Uses {
+  std::vector<std::string> jobs;
+  std::optional<Light> worst;
+
+  void weigh(const std::optional<Light>& light) {
+    if (light && (!worst || light->colour > worst->colour)) worst = light;
+  }
+};
+
+void note_uses(const job::Job& job, const std::optional<store::RunRecord>& run, std::map<std::string, Uses>& uses) {
+  const std::set<std::string> read = agents_read_by(job);
+  std::set<std::string> used = read;
+  for (const job::Load& load : job.loads) used.insert(load.agent);
+  for (const std::string& agent : used) uses[agent].jobs.push_back(job.name);
+  if (!run || !job.enabled) return;
+  for (const std::string& agent : read) uses[agent].weigh(light_of_extract(*run));
+  for (const store::LoadRecord& record : run->loads) {
+    if (const job::Load* load = job.find_load(record.name)) uses[load->agent].weigh(light_of_load(*run, record));
+  }
+}
+
 }  // namespace
 
 std::string Light::name() const {
@@ -100,32 +122,24 @@ Light light_of_queue(const AgentStatus& agent, const store::FleetState& fleet) {
   return {Colour::green, agent.backlog.queued == 0 ? "nothing waits for it" : oldest_wait(agent)};
 }
 
-void add_uses(const job::Catalog& catalog, const Status& status, AgentStatus& agent) {
-  std::optional<Light> worst;
-  const auto weigh = [&](const std::optional<Light>& light) {
-    if (light && (!worst || light->colour > worst->colour)) worst = light;
-  };
+void add_uses(const job::Catalog& catalog, const Status& status, std::span<AgentStatus> agents) {
+  std::map<std::string, Uses> uses;
   for (const JobStatus& each : status.jobs) {
-    const auto found = catalog.jobs.find(each.name);
-    if (found == catalog.jobs.end()) continue;
-    const job::Job& job = found->second;
-    const bool reads = reads_agent(job, agent.name);
-    if (!reads && !loads_agent(job, agent.name)) continue;
-    agent.jobs.push_back(job.name);
-    const auto& run = each.held_run ? each.held_run : each.last_run;
-    if (!run || !job.enabled) continue;
-    if (reads) weigh(light_of_extract(*run));
-    for (const store::LoadRecord& record : run->loads) {
-      const job::Load* load = job.find_load(record.name);
-      if (load != nullptr && load->agent == agent.name) weigh(light_of_load(*run, record));
-    }
+    if (const auto found = catalog.jobs.find(each.name); found != catalog.jobs.end())
+      note_uses(found->second, each.held_run ? each.held_run : each.last_run, uses);
   }
   for (const HandlerStatus& handler : status.handlers) {
     const auto found = catalog.handlers.find(handler.name);
-    if (found != catalog.handlers.end() && loads_agent(found->second, agent.name)) weigh(light_of_handler(handler));
+    if (found == catalog.handlers.end()) continue;
+    for (const job::Load& load : found->second.loads) uses[load.agent].weigh(light_of_handler(handler));
   }
-  agent.light = worst.value_or(Light{
-      Colour::yellow, agent.jobs.empty() ? "no job reads or loads it" : "the last runs of its jobs have not tried it"});
+  for (AgentStatus& agent : agents) {
+    Uses& own = uses[agent.name];
+    agent.jobs = std::move(own.jobs);
+    agent.light =
+        own.worst.value_or(Light{Colour::yellow, agent.jobs.empty() ? "no job reads or loads it"
+                                                                    : "the last runs of its jobs have not tried it"});
+  }
 }
 
 }  // namespace sluice::ops

@@ -69,11 +69,13 @@ std::vector<AgentStatus> queue_statuses(sql::Connection& connection, const job::
 std::vector<AgentStatus> agent_statuses(sql::Connection& connection, const job::Catalog& catalog,
                                         const Status& status) {
   std::vector<AgentStatus> agents = queue_statuses(connection, catalog, status.fleet);
+  const size_t queues = agents.size();
   for (const auto& [name, entry] : catalog.agents) {
     // One that was a subscriber stands for its old queue until that is empty.
-    if (std::ranges::count(agents, name, &AgentStatus::name) != 0) continue;
-    add_uses(catalog, status, agents.emplace_back(AgentStatus{name, entry.type->name}));
+    if (!std::ranges::binary_search(std::span(agents).first(queues), name, {}, &AgentStatus::name))
+      agents.push_back({name, entry.type->name});
   }
+  add_uses(catalog, status, std::span(agents).subspan(queues));
   std::ranges::sort(agents, {}, &AgentStatus::name);
   return agents;
 }

@@ -37,7 +37,11 @@ void Schema::add(Column column) {
 }
 
 std::optional<size_t> Schema::find(std::string_view name) const {
-  const auto found = std::ranges::find(folded_names_, fold_name(name));
+  const std::string folded = fold_name(name);
+  // The names of a wide record tend to differ only at their ends.
+  const auto found = std::ranges::find_if(folded_names_, [&](const std::string& own) {
+    return std::equal(own.rbegin(), own.rend(), folded.rbegin(), folded.rend());
+  });
   if (found == folded_names_.end()) return std::nullopt;
   return found - folded_names_.begin();
 }

@@ -21,14 +21,31 @@ constexpr std::string_view rejections_note = " rejections";
 /// Long enough for a volume that was not mounted to have come back.
 constexpr std::chrono::days longest_absence{30};
 
+bool is_still_there(const connectors::FileSet& files, const FileEntry& entry) {
+  try {
+    return files.is_at_rest(entry);
+  } catch (const Error&) {
+    // Listing them says why, within a run.
+    return false;
+  }
+}
+
 }  // namespace
 
-Intray::Intray(Turn& turn, const job::Job& job)
+Intray::Intray(Turn& turn, const job::Job& job, FileBacklog backlog)
     : turn_(turn),
       job_(job),
       files_(job.extract.origin->files()->heeding(turn.info({}, job, job.extract.agent).oversight.stop)),
-      records_(read_file_records(turn.environment().store, job.name)),
-      survey_(files_, records_, [&turn] { turn.check_stop(); }) {}
+
+      survey_(files_, records_, [&turn] { turn.check_stop(); }) {
+  // The last file is found by a new listing, and with it those that have come meanwhile.
+  if (backlog.waiting.size() > 1 && is_still_there(files_, backlog.waiting.front())) {
+    records_ = std::move(backlog.records);
+    waiting_ = std::move(backlog.waiting);
+  } else {
+    records_ = read_file_records(turn.environment().store, job.name);
+  }
+}
 
 void Intray::open() {
   std::vector<FileEntry> entries = survey_.list();

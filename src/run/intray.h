@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "run/arrival.h"
+#include "run/file_backlog.h"
 #include "run/turn.h"
 
 namespace sluice::run {
@@ -15,11 +15,16 @@ namespace sluice::run {
 /// The store is always told before a file is moved or deleted, so whatever a crash cuts short, `open` completes.
 class Intray {
  public:
-  Intray(Turn& turn, const job::Job& job);
+  /// It goes on from `backlog`, and then needs no `open`, unless that is nearly done or its first file has changed.
+  Intray(Turn& turn, const job::Job& job, FileBacklog backlog = {});
 
   /// Finds the files that wait, and lets them settle.
   void open();
   [[nodiscard]] bool has_more() const { return !waiting_.empty(); }
+  /// The last call.
+  FileBacklog take_backlog(const Parameters& parameters) {
+    return {parameters, std::move(records_), std::move(waiting_)};
+  }
   /// Passes over a file that is still being written or, if the job has a key, ends there.
   std::optional<Arrival> next();
 

@@ -8,6 +8,8 @@
 
 namespace sluice::run {
 
+struct FileBacklog;
+
 /// How a worker has its say in the work that it starts. The defaults suit a command.
 struct Supervisor {
   /// Asked in the transaction of each claim, so that nothing is claimed after a pause or for an outdated definition.
@@ -27,6 +29,8 @@ struct Occasion {
   /// The progress of the trigger's task, which later attempts get, and how to store it. A command keeps it in memory.
   std::string progress;
   std::function<void(const store::Fenced&, const std::string&)> save_progress = [](const auto&, const auto&) {};
+  /// Shared by the runs of one turn. Null where there is only one.
+  FileBacklog* backlog = nullptr;
   /// Part of the transaction that holds the run with this number.
   std::function<void(const store::Fenced&, int64_t)> on_hold = [](const auto&, int64_t) {};
   /// Told why the records of a job with a key could not be read, or brought through its steps.

@@ -9,6 +9,7 @@
 #include "run/append_cursor.h"
 #include "run/append_extract.h"
 #include "run/append_queue.h"
+#include "run/file_backlog.h"
 #include "run/guard.h"
 #include "run/load.h"
 #include "run/snapshot.h"
@@ -95,6 +96,8 @@ Result run_job_for(const Environment& environment, const job::Job& job, Occasion
   turn.on_start = occasion.on_start;
   // With no fleet, nobody else takes back what a killed process has left.
   if (job.key.empty() || job.queue() != nullptr) store::reclaim(environment.store);
+  FileBacklog backlog;
+  occasion.backlog = &backlog;
   Result result = take_turn(turn, job, occasion);
   while (result.has_more) result = take_turn(turn, job, occasion);
   return result;

@@ -28,8 +28,8 @@ bool has_reached_all(const store::RunRecord& run) {
 
 class FileSynchroniser {
  public:
-  FileSynchroniser(Turn& turn, const job::Job& job)
-      : turn_(turn), job_(job), store_(turn.environment().store), intray_(turn, job) {}
+  FileSynchroniser(Turn& turn, const job::Job& job, FileBacklog backlog = {})
+      : turn_(turn), job_(job), store_(turn.environment().store), intray_(turn, job, std::move(backlog)) {}
 
   void release_held() {
     if (store_.get(store::find_job, job_.name).held_run != 0) return;
@@ -73,14 +73,18 @@ class FileSynchroniser {
       FileTrouble{earlier.empty() ? trouble : earlier, state == FileState::set_aside && !intray_.has_more()}.save(
           turn_, occasion);
     }
+    if (result.has_more && occasion.backlog != nullptr)
+      *occasion.backlog = intray_.take_backlog(occasion.run.parameters);
     return result;
   }
 
  private:
   std::optional<Arrival> first_file(const Options& options) {
     if (store_.get(store::find_job, job_.name).held_run != 0) return std::nullopt;
-    release_held();
-    intray_.open();
+    if (!intray_.has_more()) {
+      release_held();
+      intray_.open();
+    }
     newest_ = store_.get(store::find_newest_file, job_.name);
     std::optional<Arrival> file = intray_.next();
     if (file || !options.resend) return file;
@@ -185,7 +189,10 @@ class FileSynchroniser {
 }  // namespace
 
 Result synchronise_files(Turn& turn, const job::Job& job, const Occasion& occasion) {
-  return FileSynchroniser(turn, job).run(occasion);
+  FileBacklog backlog = occasion.backlog == nullptr ? FileBacklog() : std::exchange(*occasion.backlog, {});
+  // Other parameters may give another pattern.
+  if (backlog.parameters != occasion.run.parameters) backlog = {};
+  return FileSynchroniser(turn, job, std::move(backlog)).run(occasion);
 }
 
 std::string held_file(store::Database& store, const job::Job& job) {

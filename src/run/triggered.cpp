@@ -2,6 +2,7 @@
 
 #include "run/claimer.h"
 #include "run/decision.h"
+#include "run/file_backlog.h"
 #include "run/follow_topic.h"
 #include "run/sequel.h"
 #include "run/session.h"
@@ -22,8 +23,8 @@ constexpr int most_deaths = 5;
 /// One attempt at one trigger, under the job's lease.
 class Attempt {
  public:
-  Attempt(Turn& turn, const job::Job& job, const Supervisor& supervisor)
-      : turn_(turn), job_(job), supervisor_(supervisor) {}
+  Attempt(Turn& turn, const job::Job& job, const Supervisor& supervisor, FileBacklog& backlog)
+      : turn_(turn), job_(job), supervisor_(supervisor), backlog_(backlog) {}
 
   bool claim() {
     std::optional<store::Claim> claimed;
@@ -71,6 +72,7 @@ class Attempt {
   }
 
   [[nodiscard]] const store::RunRecord& result() const { return run_; }
+  [[nodiscard]] bool has_more() const { return has_more_; }
 
  private:
   /// Once it has taken effect this is the trigger of the approved run, so a sequel follows if that is cut short.
@@ -98,12 +100,14 @@ class Attempt {
     return {.run = run_,
             .supervisor = supervisor_,
             .progress = claim_.tasks.front().progress,
-            .save_progress = [this](const Fenced& transaction, const std::string& progress) {
-              store::Claim noted = claim_;
-              noted.tasks.front().progress = progress;
-              store::save_progress(transaction, noted);
-              has_nothing_left_ = FileTrouble::in(progress).is_final;
-            }};
+            .save_progress =
+                [this](const Fenced& transaction, const std::string& progress) {
+                  store::Claim noted = claim_;
+                  noted.tasks.front().progress = progress;
+                  store::save_progress(transaction, noted);
+                  has_nothing_left_ = FileTrouble::in(progress).is_final;
+                },
+            .backlog = &backlog_};
   }
 
   /// Gives the trigger a new run.
@@ -193,6 +197,7 @@ class Attempt {
   Turn& turn_;
   const job::Job& job_;
   const Supervisor& supervisor_;
+  FileBacklog& backlog_;
   store::Claim claim_;
   store::Trigger trigger_;
   store::RunRecord run_;
@@ -213,12 +218,16 @@ Found with_turn(const Environment& environment, const job::Job& job, const std::
 Found run_trigger(const Environment& environment, const job::Job& job, const Supervisor& supervisor,
                   const std::function<void(const store::RunRecord&)>& on_end) {
   return with_turn(environment, job, [&](Turn& turn) {
-    Attempt attempt(turn, job, supervisor);
-    if (!attempt.claim()) return Found::nothing;
-    supervisor.on_claim();
-    attempt.run();
-    if (on_end) on_end(attempt.result());
-    return Found::work;
+    FileBacklog backlog;
+    for (Found found = Found::nothing;; found = Found::work) {
+      Attempt attempt(turn, job, supervisor, backlog);
+      if (!attempt.claim()) return found;
+      supervisor.on_claim();
+      attempt.run();
+      if (on_end) on_end(attempt.result());
+      if (!attempt.has_more() || backlog.waiting.empty() || turn.stopped() || supervisor.wants_thread_back())
+        return Found::work;
+    }
   });
 }
 

@@ -11,6 +11,8 @@ namespace {
 
 constexpr size_t most_of_a_batch = 64;
 constexpr size_t most_kept = 256;
+/// More than the characters of a Quote can take.
+constexpr size_t most_quoted_bytes = 512;
 
 /// The highest count that must go, with all below it, so that at most `most` stay.
 uint64_t cut_for(std::vector<uint64_t> counts, size_t most) {
@@ -55,15 +57,24 @@ void Commonest::Part::count() {
   items_.shrink_to_fit();
 }
 
+Commonest::Start::Start(Value value)
+    : bytes_(value.view().substr(0, most_quoted_bytes)), size_(value.size), kind_(value.kind) {}
+
+Quote Commonest::Start::quote() const {
+  // Of a binary value only the size is told.
+  return Quote::of({bytes_.data(), kind_ == Kind::binary ? size_ : static_cast<uint32_t>(bytes_.size()), kind_});
+}
+
 void Commonest::merge(const Part& part) {
   forgotten_ += part.forgotten_;
   for (const Part::Item& item : part.items_) {
-    const auto [found, is_new] = kept_.try_emplace(item.hash);
-    Kept& kept = found->second;
-    if (is_new) kept.example.value = Quote::of(*item.value);
-    if (is_new && item.becomes != nullptr) kept.example.becomes = Quote::of(*item.becomes);
-    kept.example.count += item.count;
-    kept.unaffected += part.forgotten_;
+    auto found = kept_.find(item.hash);
+    if (found == kept_.end()) {
+      found = kept_.emplace(item.hash, Kept{Start(*item.value)}).first;
+      if (item.becomes != nullptr) found->second.becomes.emplace(*item.becomes);
+    }
+    found->second.count += item.count;
+    found->second.unaffected += part.forgotten_;
   }
   if (kept_.size() > most_kept) forget_rarest();
 }
@@ -71,9 +82,9 @@ void Commonest::merge(const Part& part) {
 void Commonest::forget_rarest() {
   std::vector<uint64_t> counts;
   counts.reserve(kept_.size());
-  for (const auto& [hash, kept] : kept_) counts.push_back(kept.example.count);
+  for (const auto& [hash, kept] : kept_) counts.push_back(kept.count);
   const uint64_t cut = cut_for(std::move(counts), most_kept / 2);
-  std::erase_if(kept_, [&](const auto& entry) { return entry.second.example.count <= cut; });
+  std::erase_if(kept_, [&](const auto& entry) { return entry.second.count <= cut; });
   forgotten_ += cut;
   for (auto& [hash, kept] : kept_) kept.unaffected += cut;
 }
@@ -81,7 +92,10 @@ void Commonest::forget_rarest() {
 std::vector<Commonest::Counted> Commonest::top(uint64_t least) const {
   std::vector<Counted> found;
   for (const auto& [hash, kept] : kept_) {
-    if (kept.example.count >= least) found.push_back({kept.example, hash, kept.unaffected == forgotten_});
+    if (kept.count < least) continue;
+    const Example example{kept.value.quote(), kept.becomes ? std::optional(kept.becomes->quote()) : std::nullopt,
+                          kept.count};
+    found.push_back({example, hash, kept.unaffected == forgotten_});
   }
   std::ranges::sort(found, [](const Counted& left, const Counted& right) {
     return std::tie(right.example.count, left.example.value.shown, left.hash) <

@@ -53,8 +53,22 @@ class Commonest {
   [[nodiscard]] std::vector<Counted> top(uint64_t least) const;
 
  private:
+  /// Enough of a value to quote it. Most are forgotten again, so that work is left until one is asked for.
+  class Start {
+   public:
+    explicit Start(Value value);
+    [[nodiscard]] Quote quote() const;
+
+   private:
+    std::string bytes_;
+    uint32_t size_;
+    Kind kind_;
+  };
+
   struct Kept {
-    Example example;
+    Start value;
+    std::optional<Start> becomes;
+    uint64_t count = 0;
     /// The part of `forgotten_` that cannot have been this value.
     uint64_t unaffected = 0;
   };

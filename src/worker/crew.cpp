@@ -1,6 +1,7 @@
 #include "worker/crew.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/log.h"
 #include "store/triggers.h"
@@ -50,7 +51,8 @@ bool Crew::wants_thread(const job::Job& job, const std::string& queue) {
 void Crew::dispatch(const std::shared_ptr<const View>& view, std::span<const std::string> ready) {
   const std::lock_guard lock(mutex_);
   shifts_.remove_if([](const Shift& shift) { return shift.has_ended; });
-  std::erase_if(records_, [&](const auto& entry) { return std::ranges::count(ready, entry.first) == 0; });
+  const std::unordered_set<std::string_view> with_work(ready.begin(), ready.end());
+  std::erase_if(records_, [&](const auto& entry) { return !with_work.contains(entry.first); });
 
   // Those with the fewest threads go first, and of them the one that has waited longest.
   std::vector<std::tuple<int, Milliseconds, std::string>> wanting;

@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "store/triggers.h"
 #include "world.h"
 
 namespace sluice::test {
@@ -101,6 +102,20 @@ TEST_P(TakenFiles, KeptFileIsForgottenOnlyAfterALongAbsenceBesideOthers) {
   world.folder.write("data/in/b.csv", "id\n2\n");
   EXPECT_EQ(stay_away(std::chrono::days(29)), 0U);
   EXPECT_EQ(stay_away(std::chrono::days(31)), 1U);
+}
+
+TEST_P(TakenFiles, OneTurnOfAWorkerGoesThroughABacklogInOrder) {
+  for (const char* day : {"1", "2", "4", "5"})
+    world.folder.write(fmt::format("data/in/{}.csv", day), fmt::format("id,name\n1,Ann {}\n", day));
+  world.folder.write("data/in/3.csv", "id,name\n1,too,many\n");
+  world.store.database().transact(
+      [](sql::Connection& transaction) { store::add_trigger(transaction, {.job = "roster"}); });
+  EXPECT_EQ(world.take_trigger("roster"), run::Found::work);
+  EXPECT_EQ(world.folder.read("data/roster.csv"), "id,name\n1,Ann 5\n");
+  EXPECT_EQ(world.folder.list("data/in/done"), (Names{"1.csv", "2.csv", "4.csv", "5.csv"}));
+  EXPECT_EQ(world.folder.list("data/in/set-aside"), Names{"3.csv"});
+  EXPECT_EQ(world.store.number("SELECT COUNT(*) FROM sluice_runs WHERE job = 'roster'"), 5);
+  EXPECT_EQ(world.take_trigger("roster"), run::Found::nothing);
 }
 
 TEST_P(TakenFiles, KeptFileGivesOnlyWhatIsNew) {

@@ -47,6 +47,22 @@ TEST_P(Runs, RunsComeBackWholeAndNewestFirst) {
   EXPECT_EQ(database().get(newest_run_with_changes, std::string("a")).value().id, run.id);
 }
 
+TEST_P(Runs, EachOfManyRunsGetsItsOwnLoads) {
+  // More than one statement takes.
+  constexpr size_t count = 1001;
+  std::set<int64_t> ids{0};
+  Lease(database(), "job a").write([&](const Fenced& transaction) {
+    for (size_t index = 0; index < count; ++index)
+      ids.insert(save_run(transaction, {.job = "a", .status = Status::running, .loads = {{.inserted = index}}}));
+  });
+  const std::vector<RunRecord> runs = database().get(find_runs, ids);
+  ASSERT_EQ(runs.size(), count);
+  for (size_t index = 0; index < count; ++index) {
+    ASSERT_EQ(runs[index].loads.size(), 1);
+    EXPECT_EQ(runs[index].loads[0].inserted, index);
+  }
+}
+
 TEST_P(Runs, LogIsFilteredAndKeepsItsNewestLines) {
   const std::vector<LogEntry> entries{{now(), log::Level::info, "a", 1, "x", "one"},
                                       {now(), log::Level::error, "a", 2, "y", "two"},
