@@ -36,8 +36,8 @@ Cause cause_of(int code, std::string_view state) {
   if (is_among(code, {1205, 1213, 3572, 3058, 1020})) return Cause::conflict;
   if (is_among(code, {1062, 1586})) return Cause::duplicate;
   if (code == 1146) return Cause::missing_table;
-  // Shutdown, a killed session, an idle one.
-  if (is_among(code, {1053, 1927, 4031}) || state.starts_with("08") ||
+  // Shutdown, a killed session, an idle one, and three for no room for another.
+  if (is_among(code, {1053, 1927, 4031, 1040, 1203, 1226}) || state.starts_with("08") ||
       (code >= first_client_error && code <= last_client_error)) {
     return Cause::disconnected;
   }

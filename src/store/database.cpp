@@ -77,17 +77,20 @@ void Database::use(const Action& action) {
 
 void Database::transact_past_conflicts(const Action& action, bool& committing) {
   const Stopwatch watch;
+  std::chrono::seconds most = lease_time;
   while (true) {
     committing = false;
     try {
       return use_once([&](sql::Connection& connection) {
+        // MySQL ends a silent session, so its locks can be outlasted.
+        if (connection.dialect() == sql::Dialect::mysql) most = 4 * lease_time;
         connection.begin();
         action(connection);
         committing = true;
         connection.commit();
       });
     } catch (const sql::SqlError& error) {
-      if (error.cause() != Cause::conflict || watch.elapsed() > lease_time) throw;
+      if (error.cause() != Cause::conflict || watch.elapsed() > most) throw;
     }
     std::this_thread::sleep_for(Milliseconds(1 + random_id() % 20));
   }

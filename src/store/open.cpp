@@ -43,7 +43,10 @@ std::unique_ptr<sql::Connection> connect_sqlite(const std::string& path) {
 
 Connect::Function mysql_connector(const std::string& url, std::chrono::seconds reply_wait) {
   return [parsed = sql::MysqlUrl::parse(Secret(url)), reply_wait] {
-    return sql::open_mysql(parsed, {.idle_limit = lease_time, .reply_wait = reply_wait});
+    auto connection = sql::open_mysql(parsed, {.idle_limit = lease_time, .reply_wait = reply_wait});
+    // If its sessions went on waiting, those of a silent process would each get a row in turn, and keep it for a lease.
+    connection->execute("SET SESSION innodb_lock_wait_timeout = 2");
+    return connection;
   };
 }
 

@@ -57,6 +57,7 @@ TEST(Oversight, StopNeedsNoHelpFromTheServer) {
   // With no second connection, nothing can kill the statement.
   admin->execute("CREATE USER ? WITH MAX_USER_CONNECTIONS 1", {url.user});
   auto sleeper = open_mysql(url, {});
+  EXPECT_EQ(cause_of([&] { open_mysql(url, {}); }), SqlError::Cause::disconnected) << "a full server is waited for";
   const std::string session = first_value(*sleeper, "SELECT CONNECTION_ID()");
   expect_stopped(std::move(sleeper), [](Connection& db) { db.execute("DO BENCHMARK(1e11, MD5(RAND()))"); });
   cause_of([&] { admin->execute("KILL " + session); });

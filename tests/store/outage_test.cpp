@@ -193,5 +193,25 @@ TEST_P(Outage, StatementsFitASmallLimit) {
 
 ON_BOTH_DIALECTS(Outage);
 
+TEST(MysqlStore, WaiterLeavesTheLineForARowAndComesBack) {
+  test::TestStore store(sql::Dialect::mysql);
+  Database& database = store.database();
+  database.transact(raise_revision);
+  std::atomic<int> attempts = 0;
+  std::future<void> waiter;
+  database.transact([&](sql::Connection& holder) {
+    raise_revision(holder);
+    waiter = std::async(std::launch::async, [&] {
+      database.transact([&](sql::Connection& transaction) {
+        ++attempts;
+        raise_revision(transaction);
+      });
+    });
+    EXPECT_TRUE(eventually([&] { return attempts > 1; }));
+  });
+  waiter.get();
+  EXPECT_EQ(database.get(read_revision), 3);
+}
+
 }  // namespace
 }  // namespace sluice::store
