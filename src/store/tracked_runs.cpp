@@ -12,11 +12,12 @@ void track_run(const Fenced& transaction, const RunRecord& run, bool open) {
   } else {
     connection.execute("DELETE FROM sluice_open_runs WHERE run = ?", {run.id});
   }
+  // A run that ends last has the last word, as it may have done the tasks of a newer one that failed.
   const sql::Param nothing = sql::Param::blob("");
   upsert(connection, "sluice_jobs",
          "name, held_run, open_run, last_run, definition, source_columns, left_out, checkpoint",
          {run.job, 0, 0, run.id, 0, nothing, nothing, nothing},
-         fmt::format("last_run = {}(last_run, ?)", greatest_sql(connection)), {run.id});
+         open ? fmt::format("last_run = {}(last_run, ?)", greatest_sql(connection)) : "last_run = ?", {run.id});
 }
 
 std::vector<std::string> jobs_with_tracked_runs(sql::Connection& connection) {

@@ -130,6 +130,18 @@ TEST_P(Runs, TrackedOneFailsWithItsUnfinishedLoadsWhenItsLeaseEnds) {
   EXPECT_EQ(database().get(list_job_totals).at(0).inserted, 7);
 }
 
+TEST_P(Runs, TrackedOneThatEndsLastIsTheJobsLast) {
+  RunRecord older{.job = "a"};
+  RunRecord newer{.job = "a", .status = Status::failed};
+  Lease(database(), "consumer").write([&](const Fenced& transaction) {
+    older.id = save_run(transaction, older);
+    newer.id = save_run(transaction, newer);
+    track_run(transaction, newer, false);
+    track_run(transaction, older, false);
+  });
+  EXPECT_EQ(database().get(find_job, "a").last_run, older.id);
+}
+
 ON_BOTH_DIALECTS(Runs);
 
 }  // namespace
