@@ -70,6 +70,8 @@ void Parcel::commit() {
 }
 
 void Parcel::count_into(store::LoadRecord& record) {
+  // Undecoded content is sent whole, by `commit`.
+  if (sink_ && request_.layout.schema.is_bytes()) return;
   const uint64_t before = std::exchange(counted_, std::max(counted_, accepted()));
   if (!acts_) record.inserted += counted_ - before;
   record.updated += updated_.exchange(0);

@@ -33,6 +33,19 @@ TEST_F(RestRun, WhatIsLoadedIsReadBack) {
   EXPECT_EQ(run("copy").outcome(), "loaded +1 ~0 -2");
 }
 
+TEST_F(RestRun, AFileCountsOnlyOnceTheServiceHasTakenIt) {
+  configure(
+      fmt::format("agents.api = {{ type = 'http', url = '{}' }}\n[jobs.people]\n"
+                  "extract = {{ agent = 'files', path = 'people.csv', format = 'bytes' }}\n"
+                  "loads = [{{ agent = 'api', insert.path = '/files' }}]",
+                  service.url()));
+  feed(0, 3);
+  service.answer([](const net::Request&) -> net::Response { return {.status = 422}; });
+  EXPECT_EQ(run().outcome(), "failed +0 ~0 -0");
+  service.answer([](const net::Request&) -> net::Response { return {}; });
+  EXPECT_EQ(run().outcome(), "loaded +1 ~0 -0");
+}
+
 TEST_F(RestRun, AFailingPageDeletesNothingAndLeavesTheCursor) {
   std::atomic<int> year = 2020;
   service.answer([&](const net::Request& got) -> net::Response {
