@@ -31,8 +31,12 @@ std::string streamed(const Printable& value) {
   return text.str();
 }
 
-Node convert(const toml::node& source, const std::string& file, int depth) {
+void check_depth(int depth) {
   if (depth > most_depth) fail("tables are nested more than {} deep", most_depth);
+}
+
+Node convert(const toml::node& source, const std::string& file, int depth) {
+  check_depth(depth);
   Node node{.location = {file, source.source().begin.line}};
   const auto scalar = [&](Node::Kind kind, std::string text) {
     node.kind = kind;
@@ -66,6 +70,28 @@ Node convert(const toml::node& source, const std::string& file, int depth) {
     scalar(Node::Kind::date, streamed(moment->get()));
   }
   return node;
+}
+
+/// Where the string that starts at `at` ends.
+size_t string_end(std::string_view toml, size_t at) {
+  const char quote = toml[at];
+  const std::string mark(toml.substr(at, 3) == std::string(3, quote) ? 3 : 1, quote);
+  for (at += mark.size(); at < toml.size(); at += quote == '"' && toml[at] == '\\' ? 2 : 1) {
+    if (toml.substr(at).starts_with(mark)) return at + mark.size();
+    if (mark.size() == 1 && toml[at] == '\n') break;
+  }
+  return at;
+}
+
+/// toml++ bounds the nesting of values, but recurses without bound through the parts of a dotted key.
+void check_dotted_keys(std::string_view toml) {
+  int dots = 0;
+  for (size_t at = 0; at < toml.size();) {
+    const char byte = toml[at];
+    if (byte == '.') check_depth(++dots);
+    if (byte == '=' || byte == ',' || byte == '\n') dots = 0;
+    at = byte == '#' ? toml.find('\n', at) : byte == '"' || byte == '\'' ? string_end(toml, at) : at + 1;
+  }
 }
 
 /// The parser's words, with advice on the slips that people make most.
@@ -198,6 +224,7 @@ Node parse(std::string_view toml, const std::string& file, Problems& problems) {
     problems.add({file, 1}, "the file is UTF-16. TOML must be saved as UTF-8.");
     return {};
   }
+  check_dotted_keys(toml);
   try {
     return convert(toml::parse(toml), file, 0);
   } catch (const toml::parse_error& error) {

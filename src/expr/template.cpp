@@ -49,6 +49,17 @@ void flatten(const mustache::component<std::string>& parent, std::vector<Piece>&
   }
 }
 
+/// The library recurses once for each section that is open.
+void check_sections(std::string_view text) {
+  constexpr size_t most = 2000;
+  size_t sections = 0;
+  for (size_t at = text.find("{{"); at != std::string_view::npos; at = text.find("{{", at + 2)) {
+    const size_t mark = text.find_first_not_of(" \t\r\n", at + 2);
+    if (mark != std::string_view::npos && (text[mark] == '#' || text[mark] == '^') && ++sections > most)
+      fail("a template has more than {}, which is the limit", counted(most, "section"));
+  }
+}
+
 /// In Mustache, a line that only opens or closes a section, or holds a comment, leaves no blank line behind.
 void drop_lines_of_tags(std::vector<Piece>& pieces) {
   for (auto start = pieces.begin(); start != pieces.end();) {
@@ -78,6 +89,7 @@ struct Template::Parsed {
 };
 
 Template::Template(std::string text) {
+  check_sections(text);
   mustache::context<std::string> no_values;
   mustache::context_internal<std::string> state(no_values);
   mustache::component<std::string> root;

@@ -80,6 +80,16 @@ TEST_F(ConfigFolder, NamesWhatIsWrongWithAFile) {
   EXPECT_FAILS(read(), "b.toml:1: the file is UTF-16");
 }
 
+TEST(ConfigText, DottedKeysCannotExhaustTheStack) {
+  Problems problems;
+  std::string key;
+  for (int count = 0; count < 200'000; ++count) key += "'='.";
+  EXPECT_FAILS(parse(key + "a = 1", "a.toml", problems), "nested more than 32 deep");
+  const std::string dots(100, '.');
+  const std::string toml = fmt::format("a = \"\\\"{0}\" # {0}\nb = '''\n'{0}''''\nc = ['\\', '{0}']", dots);
+  EXPECT_EQ(parse(toml, "a.toml", problems).children.size(), 3);
+}
+
 TEST_F(ConfigFolder, ReferencesAreReadWhenUsed) {
   const Text text("${SLUICE_TEST_USER}:${file:password}/$${kept}", folder.path(), "a.toml:4");
   EXPECT_FAILS(text.resolve(), "SLUICE_TEST_USER is not set (needed by a.toml:4)");

@@ -33,6 +33,12 @@ TEST(Template, AnUnknownNameIsAnErrorEvenInAHiddenSection) {
   EXPECT_FAILS(Template("{{other}}").render({{"load", "x"}}, Escape::none), "unknown name");
 }
 
+TEST(Template, SectionsCannotExhaustTheStack) {
+  std::string text;
+  for (int count = 0; count < 100'000; ++count) text += "{{#a}}";
+  EXPECT_FAILS(Template{text}, "more than 2,000 sections");
+}
+
 TEST(Template, AValueCannotChooseTheFolder) {
   for (const char* text : {"out/{{v}}", "out/{{{v}}}", "out/{{&v}}"}) {
     EXPECT_EQ(path(text, "../a\\b%"), "out/..%2Fa%5Cb%25");
