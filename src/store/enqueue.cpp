@@ -79,12 +79,18 @@ size_t payload_limit(const sql::Connection& connection) {
 
 Enqueued enqueue(sql::Connection& transaction, const std::string& queue, std::span<const NewTask> tasks) {
   check_payloads(transaction, queue, tasks);
-  LockedQueue locked = LockedQueue::open(transaction, queue);
-  Arrivals arrivals(locked, tasks);
+  // A slice at a time, since `Arrivals` copies its tasks.
+  constexpr size_t most_at_once = 100'000;
   Enqueued enqueued;
-  for (const NewTask& task : tasks) ++(arrivals.add(task) ? enqueued.added : enqueued.merged);
-  locked.put(arrivals.tasks());
-  locked.save();
+  do {
+    const std::span slice = tasks.first(std::min(tasks.size(), most_at_once));
+    LockedQueue locked = LockedQueue::open(transaction, queue);
+    Arrivals arrivals(locked, slice);
+    for (const NewTask& task : slice) ++(arrivals.add(task) ? enqueued.added : enqueued.merged);
+    locked.put(arrivals.tasks());
+    locked.save();
+    tasks = tasks.subspan(slice.size());
+  } while (!tasks.empty());
   return enqueued;
 }
 

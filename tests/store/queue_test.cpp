@@ -17,6 +17,16 @@ TEST_P(Queue, PayloadsComeBackExactAndInOrder) {
   EXPECT_TRUE(listed(TaskState::running) == payloads);
 }
 
+TEST_P(Queue, TasksMergeHoweverFarApartTheyAreInOneCall) {
+  std::vector<NewTask> many(100'002);
+  many.front() = {.payload = "old", .unique = "key"};
+  many.back() = {.payload = "new", .unique = "key"};
+  const Enqueued enqueued = add_tasks(many);
+  EXPECT_EQ(std::pair(enqueued.added, enqueued.merged), std::pair(100'001UL, 1UL));
+  EXPECT_EQ(status().waiting, 100'001);
+  EXPECT_EQ(change(find_waiting, "q", "key")->payload, "new");
+}
+
 TEST_P(Queue, RefusesAPayloadOrNamePastItsLimit) {
   EXPECT_FAILS(add({"a", std::string(most_payload_bytes + 1, 'x')}), "the limit is 1,048,576");
   EXPECT_FAILS(change(pause_queue, std::string(256, 'q'), true), "1 to 255 bytes");

@@ -41,30 +41,33 @@ std::unique_ptr<formats::JsonSplitter> splitter_for(formats::TextReader& text, s
   return formats::split_lines(text, {});
 }
 
-std::vector<store::NewTask> tasks_in(formats::JsonSplitter& splitter, const TaskOptions& options) {
+/// Adds some thousands at most, since decoding takes several times the memory of a small task. False once none is left.
+bool add_tasks(formats::JsonSplitter& splitter, const TaskOptions& options, std::vector<store::NewTask>& tasks) {
+  constexpr size_t most_at_once = 8192;
   std::vector<store::Task> given;
   std::vector<uint32_t> lines;
-  uint32_t line = 0;
-  for (auto payload = splitter.next(line); !payload.empty(); payload = splitter.next(line)) {
+  for (uint32_t line = 0; given.size() < most_at_once; lines.push_back(line)) {
+    const std::string_view payload = splitter.next(line);
+    if (payload.empty()) break;
     given.push_back({.payload = std::string(payload)});
-    lines.push_back(line);
   }
 
   DecodedTasks decoded = decode_tasks(given, {}, false);
-  std::vector<store::NewTask> tasks(given.size());
+  const size_t earlier = tasks.size();
+  tasks.resize(earlier + given.size());
   for (const TaskGroup& group : decoded.groups) {
     const TaskMaker maker(options, group.schema);
     for (size_t row = 0; row < group.records.rows(); ++row) {
       const size_t index = group.records.lines[row] - 1;
       try {
-        tasks[index] = maker.make(std::exchange(given[index].payload, {}), group.records, row);
+        tasks[earlier + index] = maker.make(std::exchange(given[index].payload, {}), group.records, row);
       } catch (const Error& error) {
         decoded.faults.push_back({index, error.what()});
         break;
       }
     }
   }
-  if (decoded.faults.empty()) return tasks;
+  if (decoded.faults.empty()) return given.size() == most_at_once;
   const BadPayload& first = *std::ranges::min_element(decoded.faults, {}, &BadPayload::task);
   fail("{}: {}", splitter.locate(lines[first.task]), first.reason);
 }
@@ -76,7 +79,15 @@ std::vector<store::NewTask> read_tasks(std::string_view json, const std::string&
   try {
     formats::TextReader text(std::make_unique<formats::ViewReader>(json, source_name), "");
     // UTF-16 grows by half at most.
-    return tasks_in(*splitter_for(text, 2 * json.size()), options);
+    const auto splitter = splitter_for(text, 2 * json.size());
+    constexpr size_t most_tasks = 10'000'000;
+    std::vector<store::NewTask> tasks;
+    for (bool has_more = true; has_more;) {
+      has_more = add_tasks(*splitter, options, tasks);
+      if (tasks.size() > most_tasks)
+        fail("{} has more than the limit of {}. Send it in parts.", source_name, counted(most_tasks, "task"));
+    }
+    return tasks;
   } catch (const Error& error) {
     throw UsageError(error.what());
   }

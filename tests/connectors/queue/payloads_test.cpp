@@ -84,6 +84,14 @@ TEST(ReadTasks, FirstFaultIsAUsageErrorThatNamesItsLine) {
   EXPECT_FAILS(read_tasks("{\"id\":1}\n{\"x\":1}\n{\"id\":null}", "in", {.unique = {"id"}}), "in:2: the record lacks");
 }
 
+TEST(ReadTasks, ManyKeepTheirOrderAndTheirLines) {
+  Texts payloads;
+  for (int id = 0; id < 2 * 8192; ++id) payloads.push_back(fmt::format(R"({{"id":{}}})", id));
+  const std::string lines = join(payloads, "\n");
+  EXPECT_TRUE(payloads_in(lines) == payloads);
+  EXPECT_FAILS(read_tasks(lines + "\n{}", "in", {}), "in:16385: ");
+}
+
 TEST(ReadTasks, UniqueKeyIsTheTextOfItsValues) {
   const auto key = [](const char* json, const Texts& unique) {
     return read_tasks(json, "in", {.unique = unique}).at(0).unique;
