@@ -75,7 +75,8 @@ void Dispatch::take_success(const Group& group, const net::ClientReply& reply) {
       accept(change);
     } else if (has_any_id || !reply.failure.empty()) {
       change.may_have_arrived = true;
-      refuse(change, "the reply has no id for it" + words_about(group, reply));
+      refuse(change,
+             "the reply has no id for it" + (reply.failure.empty() ? words_about(group, reply) : ": " + reply.failure));
     } else if (form(Verb::find) == nullptr) {
       // The record stays accepted, as sending it again would make a second one. But no more may lose their ids.
       load_.fault = fmt::format(

@@ -58,8 +58,9 @@ pid_t Project::start(const std::string& words, const std::string& input) {
   std::vector<std::string> arguments = split("sluice " + words, ' ');
   std::erase(arguments, "");
   std::vector<std::string> variables;
-  variables.reserve(environment.size());
+  variables.reserve(environment.size() + 1);
   for (const auto& [name, value] : environment) variables.push_back(fmt::format("{}={}", name, value));
+  if (const char* options = std::getenv("TSAN_OPTIONS")) variables.push_back(fmt::format("TSAN_OPTIONS={}", options));
   const std::string program = required_variable("SLUICE_TEST_PROGRAM");
   const std::vector<char*> argument_list = pointers(arguments);
   const std::vector<char*> variable_list = pointers(variables);
