@@ -6,7 +6,7 @@
 
 #include "record/source.h"
 
-namespace sluice::connectors {
+namespace sluice {
 
 /// The base of a source that is another one in all that it does not override.
 class RelaySource : public Source {
@@ -22,4 +22,4 @@ class RelaySource : public Source {
   std::unique_ptr<Source> source_;
 };
 
-}  // namespace sluice::connectors
+}  // namespace sluice

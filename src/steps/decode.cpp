@@ -5,6 +5,7 @@
 
 #include "config/settings.h"
 #include "formats/scratch_bytes.h"
+#include "record/relay_source.h"
 #include "steps/decode_column.h"
 
 namespace sluice::steps {
@@ -61,17 +62,14 @@ Schema all_sensitive(Schema schema) {
   return schema;
 }
 
-class SensitiveSource final : public Source {
+class SensitiveSource final : public RelaySource {
  public:
   explicit SensitiveSource(std::unique_ptr<Source> source)
-      : source_(std::move(source)), schema_(all_sensitive(source_->schema())) {}
+      : RelaySource(std::move(source)), schema_(all_sensitive(RelaySource::schema())) {}
 
   [[nodiscard]] const Schema& schema() const override { return schema_; }
-  Piece next() override { return source_->next(); }
-  [[nodiscard]] std::string locate(uint32_t line) const override { return source_->locate(line); }
 
  private:
-  std::unique_ptr<Source> source_;
   Schema schema_;
 };
 

@@ -10,6 +10,7 @@
 #include "net/tls.h"
 #include "record/cast.h"
 #include "record/number_text.h"
+#include "record/relay_source.h"
 #include "record/time_text.h"
 
 namespace sluice::steps {
@@ -17,26 +18,6 @@ namespace {
 
 /// A program that is caught in a loop would otherwise fill the disk long before its timeout.
 constexpr uint64_t free_output_bytes = 1024 * limits::mebibyte;
-
-class ScratchReader final : public formats::ByteReader {
- public:
-  ScratchReader(const File& file, uint64_t size, const std::string& name) : file_(file), size_(size), name_(name) {}
-
-  size_t read(std::span<char> buffer) override {
-    buffer = buffer.first(std::min(buffer.size(), size_ - offset_));
-    file_.read_at(offset_, buffer);
-    offset_ += buffer.size();
-    return buffer.size();
-  }
-  void rewind() override { offset_ = 0; }
-  [[nodiscard]] const std::string& name() const override { return name_; }
-
- private:
-  const File& file_;
-  uint64_t size_;
-  const std::string& name_;
-  uint64_t offset_ = 0;
-};
 
 /// Whether it is as the JSON encoder would have written a value of that type.
 bool fits(Value value, Type type) {
@@ -93,16 +74,15 @@ Cast cast_to(const Schema& schema, bool is_known_to_fit) {
 }
 
 /// Gives JSON's values back the types that they were sent with.
-class TypedSource final : public Source {
+class TypedSource final : public RelaySource {
  public:
   TypedSource(std::unique_ptr<Source> json, Schema schema, bool is_known_to_fit)
-      : json_(std::move(json)), schema_(std::move(schema)), cast_(cast_to(schema_, is_known_to_fit)) {}
+      : RelaySource(std::move(json)), schema_(std::move(schema)), cast_(cast_to(schema_, is_known_to_fit)) {}
 
   [[nodiscard]] const Schema& schema() const override { return schema_; }
-  [[nodiscard]] std::string locate(uint32_t line) const override { return json_->locate(line); }
 
   Piece next() override {
-    Piece piece = json_->next();
+    Piece piece = RelaySource::next();
     if (!piece) return {};
     return [this, piece = std::move(piece)] {
       try {
@@ -135,7 +115,6 @@ class TypedSource final : public Source {
     return batch;
   }
 
-  std::unique_ptr<Source> json_;
   Schema schema_;
   Cast cast_;
 };
@@ -154,9 +133,8 @@ Schema ProgramOutput::declared_columns(const std::vector<std::string>& names, co
 }
 
 void ProgramOutput::add(std::string_view bytes, uint64_t bytes_sent) {
-  if (!file_) file_.emplace(File::scratch());
-  file_->write(bytes);
-  size_ += bytes.size();
+  if (!bytes_) bytes_.emplace(name_);
+  bytes_->write(bytes);
   for (size_t at = 0;; is_within_record_ = !is_within_record_) {
     at = is_within_record_ ? bytes.find('\n', at) : bytes.find_first_not_of(" \t\r\n", at);
     if (at == std::string_view::npos) break;
@@ -166,8 +144,8 @@ void ProgramOutput::add(std::string_view bytes, uint64_t bytes_sent) {
     if (!is_object && first_stray_ == 0) first_stray_ = records_;
   }
   // A short text may be a program's last words, and then its exit code says more.
-  if (size_ > limits::mebibyte) check_strays();
-  if (size_ > free_output_bytes + limits::inflation * bytes_sent)
+  if (bytes_->size() > limits::mebibyte) check_strays();
+  if (bytes_->size() > free_output_bytes + limits::inflation * bytes_sent)
     fail("{} is larger than 1 GiB and {} times its input, which is the limit", name_, limits::inflation);
 }
 
@@ -178,8 +156,7 @@ void ProgramOutput::check_strays() const {
 }
 
 std::unique_ptr<Source> ProgramOutput::parse(std::vector<std::string> columns) const {
-  return formats::read_jsonl(std::make_unique<ScratchReader>(file_.value(), size_, name_),
-                             {.columns = std::move(columns)});
+  return formats::read_jsonl(std::make_unique<formats::ScratchBytes>(bytes_.value()), {.columns = std::move(columns)});
 }
 
 std::unique_ptr<Source> ProgramOutput::read(const Schema& declared, const Schema& input, unsigned threads,

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/file.h"
+#include "formats/scratch_bytes.h"
 #include "record/source.h"
 
 namespace sluice::steps {
@@ -35,8 +35,7 @@ class ProgramOutput {
   [[nodiscard]] std::unique_ptr<Source> parse(std::vector<std::string> columns) const;
 
   std::string name_;
-  std::optional<File> file_;
-  uint64_t size_ = 0;
+  std::optional<formats::ScratchBytes> bytes_;
   uint64_t records_ = 0;
   /// The first record that is plainly no JSON object, or 0.
   uint64_t first_stray_ = 0;

@@ -8,8 +8,8 @@
 #include "config/settings.h"
 #include "connectors/files/empty_delta.h"
 #include "connectors/files/manifest.h"
-#include "connectors/files/relay_source.h"
 #include "formats/unicode.h"
+#include "record/relay_source.h"
 
 namespace sluice::connectors {
 namespace {

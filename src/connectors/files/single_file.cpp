@@ -6,8 +6,8 @@
 #include "base/hash.h"
 #include "connectors/files/file_memory.h"
 #include "connectors/files/name_order.h"
-#include "connectors/files/relay_source.h"
 #include "connectors/files/snapshot.h"
+#include "record/relay_source.h"
 
 namespace sluice::connectors {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "base/ascii.h"
 #include "base/text.h"
-#include "connectors/files/relay_source.h"
 #include "formats/text_reader.h"
+#include "record/relay_source.h"
 
 namespace sluice::connectors {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "connectors/tables/settings.h"
+#include "record/relay_source.h"
 
 namespace sluice::connectors::http {
 namespace {
@@ -19,21 +19,19 @@ int64_t clock_position(Instant instant, const std::string& zone) {
   return Position::of(Value::of(Kind::text, text)).value_or(Position{}).at;
 }
 
-class TrackedSource final : public Source {
+class TrackedSource final : public RelaySource {
  public:
   TrackedSource(std::unique_ptr<Source> source, CursorMark start, const RunInfo& run)
-      : source_(std::move(source)),
-        column_(source_->schema().empty() ? 0 : source_->schema().index_of(start.column)),
+      : RelaySource(std::move(source)),
+        column_(RelaySource::schema().empty() ? 0 : RelaySource::schema().index_of(start.column)),
         started_(clock_position(run.started, "UTC")),
         started_locally_(clock_position(run.started, run.timezone)),
         mark_(std::move(start)) {}
 
-  [[nodiscard]] const Schema& schema() const override { return source_->schema(); }
-  [[nodiscard]] std::string locate(uint32_t line) const override { return source_->locate(line); }
   [[nodiscard]] std::string checkpoint() const override { return mark_.encode(); }
 
   Piece next() override {
-    Piece piece = source_->next();
+    Piece piece = RelaySource::next();
     if (!piece) return {};
     return [this, piece = std::move(piece)] {
       Batch batch = piece();
@@ -63,7 +61,6 @@ class TrackedSource final : public Source {
     if (!mark_.is_time() && mark_.forms != Position::integer) fail("the `cursor` holds both numbers and times");
   }
 
-  const std::unique_ptr<Source> source_;
   const size_t column_;
   const int64_t started_;
   const int64_t started_locally_;
@@ -72,18 +69,6 @@ class TrackedSource final : public Source {
 };
 
 }  // namespace
-
-ChangedSince::ChangedSince(const ExtractSettings& settings) : column_(settings.cursor) {
-  const config::Scalar& overlap = settings.overlap;
-  if (overlap.text.empty()) return;
-  if (overlap.kind == config::Node::Kind::string) {
-    time_ = parse_duration(overlap.text);
-    return;
-  }
-  count_ = parse_integer(overlap.text);
-  if (count_.value_or(-1) < 0) fail(R"(`overlap` is a length of time, such as "10m", or a count from 0 up)");
-  if (count_ == 0) time_ = Milliseconds(0);
-}
 
 CursorMark ChangedSince::start(const ExtractRequest& request, const std::string& address) const {
   const uint64_t source = hash64(address + "\n" + fold_name(column_));
@@ -96,15 +81,14 @@ CursorMark ChangedSince::start(const ExtractRequest& request, const std::string&
 
 std::string ChangedSince::text(const CursorMark& start) const {
   if (!start.high) return {};
-  if (start.is_time() ? count_ && !time_ : time_ && !count_)
+  const std::optional<int64_t> count = overlap_.as_count(*start.high);
+  const std::optional<Milliseconds> time = overlap_.as_time();
+  if (start.is_time() ? !time : !count)
     fail("`overlap` must be a length of time for a `cursor` of times, and a count for one of numbers");
-  if (!start.is_time()) {
-    const int64_t back = count_.value_or(tables::Overlap::default_count(*start.high));
-    return *start.high < back ? "" : std::to_string(*start.high - back);
-  }
+  if (!start.is_time()) return *start.high < count.value() ? "" : std::to_string(*start.high - count.value());
   // At least a second, so that ties come again even if the server compares with "greater than".
   const Instant from = Instant(std::chrono::floor<Milliseconds>(std::chrono::microseconds(*start.high))) -
-                       std::max<Milliseconds>(time_.value_or(tables::Overlap::default_time), std::chrono::seconds(1));
+                       std::max<Milliseconds>(time.value(), std::chrono::seconds(1));
   if (start.forms == Position::day) return format_time(from, "%Y-%m-%d", "UTC");
   return format_time(from, start.forms == Position::wall_time ? "%Y-%m-%dT%H:%M:%S" : "%Y-%m-%dT%H:%M:%SZ", "UTC");
 }

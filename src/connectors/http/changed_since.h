@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "connectors/agent.h"
@@ -13,8 +12,7 @@ namespace sluice::connectors::http {
 /// The `cursor` of an extract: where a run goes on from, and how far it has got.
 class ChangedSince {
  public:
-  /// Throws if `overlap` is malformed.
-  explicit ChangedSince(const ExtractSettings& settings);
+  explicit ChangedSince(const ExtractSettings& settings) : column_(settings.cursor), overlap_(settings.overlap) {}
 
   /// The checkpoint of `request`, unless it is from another column or `address`.
   [[nodiscard]] tables::CursorMark start(const ExtractRequest& request, const std::string& address) const;
@@ -28,8 +26,7 @@ class ChangedSince {
 
  private:
   std::string column_;
-  std::optional<Milliseconds> time_;
-  std::optional<int64_t> count_;
+  tables::Overlap overlap_;
 };
 
 }  // namespace sluice::connectors::http

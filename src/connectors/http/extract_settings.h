@@ -5,6 +5,7 @@
 
 #include "config/settings.h"
 #include "connectors/http/body.h"
+#include "connectors/tables/overlap.h"
 
 namespace sluice::connectors::http {
 
@@ -41,7 +42,7 @@ struct ExtractSettings {
   std::string format;
   std::optional<Paging> paging;
   std::string cursor;
-  config::Scalar overlap;
+  tables::Overlap overlap;
   bool trust_reply = false;
 
   static config::Shape shape();

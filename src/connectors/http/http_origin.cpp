@@ -45,7 +45,7 @@ class HttpOrigin final : public Origin {
     fetch_.options.check(section);
     settings.format = format_by_settings(settings, fetch_.options);
     if (!settings.format.empty()) section.attempt("format", [&] { check_format(section); });
-    if (!settings.cursor.empty()) section.attempt("overlap", [&] { since_.emplace(settings); });
+    if (!settings.cursor.empty()) since_.emplace(settings);
     section.attempt("headers", [&] {
       for (const auto& [name, value] : settings.headers) headers_.emplace_back(name, text_pattern(value));
     });

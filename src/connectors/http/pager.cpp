@@ -8,8 +8,8 @@
 #include "connectors/http/fetch.h"
 #include "connectors/http/links.h"
 #include "connectors/http/page_tally.h"
-#include "connectors/http/spool.h"
 #include "connectors/http/stranger.h"
+#include "formats/growing_file.h"
 #include "formats/readers.h"
 #include "net/http_client.h"
 
@@ -242,7 +242,9 @@ std::unique_ptr<Source> read_pages(const Fetch& fetch) {
   const auto produce = [fetch](formats::ByteWriter& output, const std::stop_token& stop) {
     within(fetch.name, [&] { Pager(fetch, stop).write_to(output); });
   };
-  return formats::read_json(spool(fetch.name, fetch.stop, produce), {.columns = fetch.options.columns});
+  auto pages = std::make_shared<formats::GrowingFile>(fetch.name, fetch.stop, produce);
+  return formats::read_json(std::make_unique<formats::GrowingFileReader>(std::move(pages)),
+                            {.columns = fetch.options.columns});
 }
 
 }  // namespace sluice::connectors::http

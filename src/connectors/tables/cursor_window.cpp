@@ -14,16 +14,17 @@ int64_t position_of(Instant time) { return microseconds(time.time_since_epoch())
 
 int64_t start_by_count(const CursorMark& mark, int64_t high, const Overlap& overlap) {
   if (mark.forms != Position::integer) fail("cursor {} holds both numbers and times", quoted_value(mark.column));
-  if (overlap.time.value_or(Milliseconds(0)).count() != 0) {
+  const std::optional<int64_t> count = overlap.as_count(high);
+  if (!count) {
     fail("cursor {} holds numbers, so `overlap` must be a count of them, such as 1000", quoted_value(mark.column));
   }
-  const int64_t count = overlap.time ? 0 : overlap.count.value_or(Overlap::default_count(high));
   // One lower is still a number.
-  return std::max(high, INT64_MIN + count + 1) - count;
+  return std::max(high, INT64_MIN + *count + 1) - *count;
 }
 
 int64_t start_by_time(const CursorMark& mark, int64_t high, const Overlap& overlap, const std::string& zone) {
-  if (overlap.count.value_or(0) != 0) {
+  const std::optional<Milliseconds> time = overlap.as_time();
+  if (!time) {
     fail("cursor {} holds times, so `overlap` must be a length of time, such as \"10m\"", quoted_value(mark.column));
   }
   const bool has_wall_times = (mark.forms & Position::wall_time) != 0;
@@ -32,7 +33,7 @@ int64_t start_by_time(const CursorMark& mark, int64_t high, const Overlap& overl
          quoted_value(mark.column));
   }
   const std::chrono::sys_time<microseconds> last{microseconds(high)};
-  auto start = last - (overlap.count ? Milliseconds(0) : overlap.time.value_or(Overlap::default_time));
+  auto start = last - *time;
   if (has_wall_times && start != last) {
     start -= skipped_around(std::chrono::floor<Milliseconds>(start), std::chrono::floor<Milliseconds>(last), zone);
   }

@@ -10,21 +10,6 @@ namespace sluice::config {
 
 using connectors::tables::Literal;
 using connectors::tables::OnDelete;
-using connectors::tables::Overlap;
-
-template <>
-struct Codec<Overlap> {
-  static Shape shape() {
-    return {.kind = Shape::Kind::either, .parts = {Codec<Milliseconds>::shape(), Codec<int>::shape()}};
-  }
-
-  static Overlap decode(const Node& node, Context& context) {
-    if (node.kind == Node::Kind::string) return {.time = Codec<Milliseconds>::decode(node, context)};
-    const auto count = node.kind == Node::Kind::integer ? parse_integer(node.text) : std::nullopt;
-    if (count.value_or(-1) < 0) fail(R"(expected a length of time, such as "10m", or a count from 0 up)");
-    return {.count = count};
-  }
-};
 
 template <>
 struct Codec<Literal> {
@@ -85,16 +70,6 @@ struct Codec<OnDelete> {
 }  // namespace sluice::config
 
 namespace sluice::connectors::tables {
-
-int64_t Overlap::default_count(int64_t high) {
-  // The years from 2001 to 2096.
-  constexpr int64_t first_second = 1'000'000'000;
-  for (const int64_t per_second : {1'000, 1'000'000, 1'000'000'000}) {
-    if (high >= first_second * per_second && high < 4 * first_second * per_second)
-      return std::chrono::seconds(default_time).count() * per_second;
-  }
-  return 1000;
-}
 
 void ExtractSettings::describe(config::Fields<ExtractSettings>& fields) {
   fields.optional("table", &ExtractSettings::table,

@@ -6,21 +6,11 @@
 #include <vector>
 
 #include "config/settings.h"
+#include "connectors/tables/overlap.h"
 #include "expr/template.h"
 #include "record/schema.h"
 
 namespace sluice::connectors::tables {
-
-/// How far a cursor looks back. With neither member, the default for its column.
-struct Overlap {
-  static constexpr std::chrono::minutes default_time{10};
-
-  /// For numbers whose highest is `high`: `default_time` if that looks like a fine count of time since 1970, or 1000.
-  static int64_t default_count(int64_t high);
-
-  std::optional<Milliseconds> time;
-  std::optional<int64_t> count;
-};
 
 struct ExtractSettings {
   std::string table;
