@@ -8,10 +8,9 @@
 #include <utility>
 
 #include "connectors/remote/file_server.h"
+#include "formats/growing_file.h"
 
 namespace sluice::connectors {
-
-class Download;
 
 /// The downloads of one run. It keeps the last that were whole, since a file that is taken once is read for its hash
 /// and then for its records. Thread-safe.
@@ -24,12 +23,12 @@ class Downloads : public std::enable_shared_from_this<Downloads> {
                                             std::string path, std::string name, const std::string& stamp);
 
  private:
-  std::shared_ptr<Download> take(const std::string& version);
-  void keep(const std::string& version, std::shared_ptr<Download> download);
+  std::shared_ptr<formats::GrowingFile> take(const std::string& version);
+  void keep(const std::string& version, std::shared_ptr<formats::GrowingFile> download);
 
   std::mutex mutex_;
   /// By version, oldest first.
-  std::deque<std::pair<std::string, std::shared_ptr<Download>>> kept_;
+  std::deque<std::pair<std::string, std::shared_ptr<formats::GrowingFile>>> kept_;
 };
 
 }  // namespace sluice::connectors
