@@ -15,6 +15,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "connectors/files/local_facts.h"
 #include "connectors/files/local_file.h"
 
@@ -97,7 +98,14 @@ class LocalFolder : public Transport {
   }
 
   [[nodiscard]] std::unique_ptr<formats::ByteReader> read(const std::string& path) const override {
-    return local::open_reader(find(path), path);
+    const fs::path real = find(path);
+    if (local::status_of(real)) return local::open_reader(real, path);
+    std::vector<std::string> near = list(fs::path(path).parent_path());
+    // Comparing names is slow, and a folder may have millions.
+    near.resize(std::min<size_t>(near.size(), 1000));
+    fail(
+        "cannot open {}: No such file or directory.{}", real.string(),
+        local::status_of(real.parent_path()) ? suggest(real.filename().string(), near) : " Its folder is missing too.");
   }
 
   [[nodiscard]] std::unique_ptr<Upload> upload(const std::string& temporary_path,

@@ -65,6 +65,12 @@ TEST_F(FilesAgent, CheckNeedsTheFolder) {
   EXPECT_CONTAINS(agent("")->check(), "is writable");
 }
 
+TEST_F(FilesAgent, MissingFileGetsASuggestion) {
+  folder.write("data/Staff.CSV", "id\n1\n");
+  EXPECT_FAILS(extract("path = 'staff.csv'"), "No such file or directory. Did you mean \"Staff.CSV\"?");
+  EXPECT_FAILS(extract("path = 'data/Staff.CSV'"), "Its folder is missing too");
+}
+
 TEST_F(FilesAgent, EveryFileTypeReadsBackAndIsCounted) {
   for (const std::string name :
        {"a.csv", "a.TSV", "a.txt", "a.json", "a.jsonl", "a.ndjson.gz", "b/c/a.CSV.GZ", "a.json.gz"}) {
