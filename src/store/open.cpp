@@ -29,6 +29,9 @@ void create_private_file(const fs::path& path) {
   if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
   if (error) fail("cannot create the store's folder {}: {}", path.parent_path().string(), error.message());
   const File created(path, O_WRONLY | O_CREAT, 0600);
+  // The default folder lies beside a config that is kept in git.
+  if (path.parent_path().filename() == ".sluice")
+    File(path.parent_path() / ".gitignore", O_WRONLY | O_CREAT | O_TRUNC).write("*\n");
 }
 
 std::unique_ptr<sql::Connection> connect_sqlite(const std::string& path) {

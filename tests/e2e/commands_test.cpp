@@ -29,6 +29,7 @@ TEST_F(Commands, InitMakesAConfigThatRuns) {
   EXPECT_EQ(sluice("check").exit, 0);
   EXPECT_EQ(sluice("init").exit, 2);
   EXPECT_EQ(std::filesystem::status(folder / ".sluice/state.db").permissions(), std::filesystem::perms(0600));
+  EXPECT_EQ(folder.read(".sluice/.gitignore"), "*\n");
 }
 
 TEST_F(Commands, ShippedExampleRoutesFiltersAndHidesPasswords) {
