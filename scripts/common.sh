@@ -18,7 +18,7 @@ server_packages=(mariadb-server-core mariadb-client-core openssl)
 unpacked_servers=(openssh-server openssh-sftp-server vsftpd slapd postgresql-15 postgresql-client-15 nginx)
 server_libraries=(openssh-client ldap-utils libwrap0 libltdl7 libodbc2 libargon2-1 libxslt1.1 libreadline8
   libnss-wrapper libpam-wrapper)
-test_packages=(libgtest-dev python3-aiosmtpd libxml2-utils "${server_packages[@]}" "${server_libraries[@]}")
+test_packages=(libgtest-dev python3-aiosmtpd libxml2-utils sqlite3 "${server_packages[@]}" "${server_libraries[@]}")
 
 # Test data need not survive a crash of the server. MariaDB and MySQL both take these.
 quick_server_options=(--innodb-flush-log-at-trx-commit=0 --innodb-doublewrite=0 --skip-log-bin --performance-schema=OFF)
