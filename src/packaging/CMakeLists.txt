@@ -14,6 +14,7 @@ install(PROGRAMS sluice-admin TYPE BIN ${service})
 install(FILES sluice.service DESTINATION /lib/systemd/system ${service})
 install(FILES environment DESTINATION /etc/sluice PERMISSIONS OWNER_READ OWNER_WRITE ${service})
 install(DIRECTORY DESTINATION /etc/sluice/config ${service})
+install(FILES debian/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR} ${service})
 install(FILES debian/lintian-overrides RENAME sluice DESTINATION ${CMAKE_INSTALL_DATADIR}/lintian/overrides ${service})
 
 set(CPACK_GENERATOR DEB)
@@ -24,7 +25,11 @@ set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/debian/layout.cmake)
-set(CPACK_PACKAGE_CONTACT "Sluice <sluice@example.com>" CACHE STRING "The maintainer that the .deb names")
+# As with Debian's own tools, the maintainer is whoever builds the package. The default address is one that cannot exist.
+set(CPACK_PACKAGE_CONTACT "Unmaintained local build <nobody@sluice.invalid>")
+if(DEFINED ENV{DEBFULLNAME} AND DEFINED ENV{DEBEMAIL})
+  set(CPACK_PACKAGE_CONTACT "$ENV{DEBFULLNAME} <$ENV{DEBEMAIL}>")
+endif()
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "keeps databases and files in step with a source")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Sluice extracts records, finds what changed since the last run, holds the job
 if too much did, and otherwise loads only the changes. It is configured in
