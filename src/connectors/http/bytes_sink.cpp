@@ -43,7 +43,7 @@ class BytesSink final : public Sink {
     add_idempotency_key(request, idempotency_header_, fingerprint(load_, first_line_, ""));
     const net::ClientReply reply = client_.send(std::move(request));
     const std::string reason =
-        reply.is_success() ? judge_success(form_.settings(), reply, 1)[0].reason : reply.summary();
+        reply.is_success() ? judge_success(form_.settings(), {}, reply, 1)[0].reason : reply.summary();
     if (reason.empty()) return;
     fail("{} has not accepted the content: {}{}", url_.origin(), reason,
          load_.layout.schema[0].sensitive ? "" : words_of(reply));
