@@ -63,7 +63,7 @@ TEST_F(Values, SourcesErrorDoesNotShowASensitiveValue) {
 
 TEST_F(Values, FunctionsOwnWordsDoNotShowASensitiveValue) {
   configure_query("SELECT 1 AS id, checked() AS pin", "sensitive = ['pin']\n");
-  for (const char* signal : {"'45000' SET", "'U0001' SET MYSQL_ERRNO = 5001,", "'HY000' SET MYSQL_ERRNO = 30001,"}) {
+  for (const char* signal : {"'45000' SET", "'U0001' SET MYSQL_ERRNO = 9001,", "'HY000' SET MYSQL_ERRNO = 30001,"}) {
     const auto connection = server.connect();
     connection->execute("DROP FUNCTION IF EXISTS checked");
     connection->execute(fmt::format(
