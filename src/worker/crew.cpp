@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "base/hash.h"
 #include "base/log.h"
 #include "store/triggers.h"
 
@@ -58,8 +59,10 @@ void Crew::dispatch(const std::shared_ptr<const View>& view, std::span<const std
   std::vector<std::tuple<int, Milliseconds, std::string>> wanting;
   for (const std::string& queue : ready) {
     const auto job = view->jobs.find(queue);
-    if (is_open_ && job != view->jobs.end() && wants_thread(*job->second, queue))
-      wanting.emplace_back(shifts_on(queue), -records_[queue].since_shift.elapsed(), queue);
+    if (!is_open_ || job == view->jobs.end() || !wants_thread(*job->second, queue)) continue;
+    // When many jobs fall due at once, the workers must not all race for the same few.
+    const Milliseconds head_start(view->peers > 1 ? hash64(worker_ + queue) % 1000 : 0);
+    wanting.emplace_back(shifts_on(queue), -(records_[queue].since_shift.elapsed() + head_start), queue);
   }
   std::ranges::sort(wanting);
 
