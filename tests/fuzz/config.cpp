@@ -17,7 +17,8 @@ void read_config(const std::string& input) {
 }
 
 Texts config_seeds() {
-  const std::string job = R"(agents.f = { type = "files", root = "." }
+  const std::string job = R"([agents.f]
+type = "files"
 [jobs.j]
 key = ["id"]
 extract = { agent = "f", path = "a.csv", types = { n = "integer" } }

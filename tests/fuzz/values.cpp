@@ -33,7 +33,7 @@ void read_numbers(const std::string& input) {
   require(is_plain_decimal(decimal::round(left, 2, decimal::Rounding::down)), "a rounded number comes plain");
 }
 
-const Listed numbers("numbers", read_numbers, {"-1,234.50\n+7e-3\n.", " 1.234,5\n0012\n,"});
+const Listed numbers("numbers", read_numbers, {"-1,234.50\n+7e-3\n.", "1.234,5\n12\n,"});
 
 /// A date or timestamp, and perhaps its pattern.
 void read_time(const std::string& input) {
