@@ -51,7 +51,8 @@ class Pages(unittest.TestCase):
 
     def test_index_lists_every_page(self) -> None:
         listed = {path for path, _ in links("docs/README.md")}
-        self.assertEqual({path.name for path in (ROOT / "docs").iterdir() if path not in listed}, {"README.md"})
+        unlisted = {path.name for path in (ROOT / "docs").rglob("*.*") if path not in listed}
+        self.assertEqual(unlisted, {"README.md"})
 
     def test_pages_that_the_code_names_exist(self) -> None:
         sources = [path for top in ("src", "config", "scripts", "charts") for path in (ROOT / top).rglob("*")]
@@ -59,7 +60,7 @@ class Pages(unittest.TestCase):
             f"{path.relative_to(ROOT)}: {page}"
             for path in sources
             if path.is_file()
-            for page in re.findall(r"\bdocs/[\w-]+\.md", path.read_text(encoding="utf-8", errors="replace"))
+            for page in re.findall(r"\bdocs/[\w/-]+\.md", path.read_text(encoding="utf-8", errors="replace"))
             if not (ROOT / page).exists()
         ]
         self.assertEqual(missing, [])

@@ -95,10 +95,11 @@ class Settings(unittest.TestCase):
                     self.assertEqual(result.returncode, 0, f"\n{result.stderr}in:\n{config}")
 
     def test_no_surroundings_are_left_over(self) -> None:
+        shown = examples()
         unused = [
             f"{page}: {piece}"
             for page, pieces in SURROUNDINGS["needs"].items()
             for piece in pieces
-            if not any(piece in block.text for block in blocks(f"docs/{page}"))
+            if not any(piece in block.text for block in shown if Path(block.page).name == page)
         ]
         self.assertEqual(unused, [])
