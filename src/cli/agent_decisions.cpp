@@ -76,7 +76,7 @@ Exit resync_agent(Invocation& invocation) {
   print(fmt::format("Queued {} for {}.\n", counted(ops::queued_by(sent), "message"), name));
   if (sent.parts.empty() && sent.without_baseline.empty()) print("It has subscribed to no topic.\n");
   for (const run::AgentResync::Part& part : sent.parts)
-    print(fmt::format("  {}: {} of job {}\n", part.topic, counted(part.messages, "record"), part.job));
+    print(fmt::format("  {}: {} of job {}\n", part.topic, counted(part.messages, "message"), part.job));
   for (const std::string& topic : sent.without_baseline)
     print(fmt::format("  {}: nothing, as no job with a key has published to it\n", topic));
   return Exit::done;
