@@ -129,7 +129,7 @@ type = "subscriber"
 subscribe = [{ topic = "people", where = "name = 'south'" }]
 )";
 
-using Queued = std::vector<std::string>;
+using Summaries = std::vector<std::string>;
 
 TEST(SharedTopic, FilterThatPassesOnlyTheOldRecordGetsADeleteOnceThatLoadLetsGo) {
   World world(sql::Dialect::sqlite, std::string(topic_jobs) + school_watchers + R"(
@@ -145,9 +145,9 @@ loads = [{ agent = "zone", topic = "people" }]
   EXPECT_EQ(queue_of(world, "north").size(), 2U);
   world.feed({{"2", "north"}});
   world.run("feed");
-  EXPECT_EQ(queue_of(world, "north"), (Queued{"people:insert 1", "people:insert 2", "people:delete 1"}));
+  EXPECT_EQ(queue_of(world, "north"), (Summaries{"people:insert 1", "people:insert 2", "people:delete 1"}));
   EXPECT_EQ(queue_of(world, "bus"),
-            (Queued{"people:insert 1", "people:insert 2", "people:insert 1", "people:update 1"}));
+            (Summaries{"people:insert 1", "people:insert 2", "people:insert 1", "people:update 1"}));
 }
 
 TEST(SharedTopic, RecordsThatChangeRoutesBothWaysAreSettledInOneRun) {
@@ -164,9 +164,9 @@ loads = [{ name = "north", agent = "zone", topic = "people", where = "name = 'no
   for (int run = 0; run < 2; ++run) {
     EXPECT_EQ(world.run("feed").status, Status::loaded);
     EXPECT_EQ(queue_of(world, "north"),
-              (Queued{"people:insert 1", "people:insert 2", "people:insert 2", "people:delete 1"}));
+              (Summaries{"people:insert 1", "people:insert 2", "people:insert 2", "people:delete 1"}));
     EXPECT_EQ(queue_of(world, "south"),
-              (Queued{"people:insert 2", "people:insert 1", "people:delete 2", "people:insert 1"}));
+              (Summaries{"people:insert 2", "people:insert 1", "people:delete 2", "people:insert 1"}));
   }
 }
 
@@ -177,7 +177,7 @@ TEST(SharedTopic, LoadLooksAtItsNeighboursOnlyOnceItHasItsTurn) {
   auto turn = std::make_unique<store::Lease>(database, "topic people");
   auto running = std::async(std::launch::async, [&] { return world.run("feed").status; });
   EXPECT_EQ(running.wait_for(Milliseconds(300)), std::future_status::timeout);
-  EXPECT_EQ(queue_of(world, "bus"), Queued());
+  EXPECT_EQ(queue_of(world, "bus"), Summaries());
   turn.reset();
   EXPECT_EQ(running.get(), Status::loaded);
   EXPECT_FALSE(database.get(store::find_lease, "topic people"));
@@ -229,7 +229,7 @@ TEST_P(AgentResync, PurgedDeletesAreSentOnceUnlessTheirRecordsAreBack) {
     purge();
     run::resync_agent({database, catalog}, "lms", "ann");
     EXPECT_EQ(queue_of(world, "lms"),
-              (Queued{"people:insert 1", "people:insert 3", "pets:delete 8", "people:delete 2"}));
+              (Summaries{"people:insert 1", "people:insert 3", "pets:delete 8", "people:delete 2"}));
   }
   EXPECT_TRUE(database.get(zone::list_missed_deletes, "lms").empty());
 }

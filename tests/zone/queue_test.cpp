@@ -107,7 +107,7 @@ TEST_P(Queues, MessageThatIsSetAsideIsKeptAndLoggedOnce) {
 TEST_P(Queues, PurgesTouchOneAgentAndLeaveTheErrors) {
   send_events("a", 1, 4);
   const int64_t epoch = reader.read("lms", {}).epoch;
-  EXPECT_EQ(change(purge_queue, "lms", "ann"), 3U);
+  EXPECT_EQ(change(purge_queue, "lms", "ann", std::nullopt), 3U);
   EXPECT_NE(reader.read("lms", {}).epoch, epoch);
   send_events("a", 4, 5);
   EXPECT_EQ(waiting("lms") + "|" + waiting("bus"), "4|1 2 3 4");
