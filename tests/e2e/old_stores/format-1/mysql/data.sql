@@ -85,5 +85,5 @@ INSERT INTO "visits" VALUES (1, CAST(X'5a6fc3ab2031' AS TEXT));
 INSERT INTO "visits" VALUES (2, CAST(X'5a6fc3ab2032' AS TEXT));
 INSERT INTO "visits" VALUES (3, CAST(X'5a6fc3ab2033' AS TEXT));
 CREATE TABLE sluice_ledger (delivery TEXT NOT NULL PRIMARY KEY, written_at INTEGER NOT NULL, UNIQUE (written_at, delivery)) WITHOUT ROWID;
-INSERT INTO "sluice_ledger" VALUES ('709ff55df7c5a5db-795ced067c6aefb5', 1626667455);
+INSERT INTO "sluice_ledger" VALUES ('019e4adf44a09c6d-2dee3af54c978b97', 1626669524);
 COMMIT;
