@@ -131,6 +131,12 @@ subscribe = [{ topic = "people", where = "name = 'south'" }]
 
 using Summaries = std::vector<std::string>;
 
+/// A World wraps its destinations, which hides that they are topics.
+Status run_unwrapped(World& world, const std::string& name) {
+  const job::Catalog catalog = job::Catalog::read(world.folder.path());
+  return run::run_job({world.store.database(), catalog}, catalog.job(name), {}).run.status;
+}
+
 TEST(SharedTopic, FilterThatPassesOnlyTheOldRecordGetsADeleteOnceThatLoadLetsGo) {
   World world(sql::Dialect::sqlite, std::string(topic_jobs) + school_watchers + R"(
 [jobs.other]
@@ -139,12 +145,12 @@ extract = { agent = "files", path = "other.csv" }
 loads = [{ agent = "zone", topic = "people" }]
 )");
   world.feed({{"1", "north"}, {"2", "north"}});
-  world.run("feed");
+  run_unwrapped(world, "feed");
   world.folder.write("other.csv", "id,name\n1,south\n");
-  world.run("other");
+  run_unwrapped(world, "other");
   EXPECT_EQ(queue_of(world, "north").size(), 2U);
   world.feed({{"2", "north"}});
-  world.run("feed");
+  run_unwrapped(world, "feed");
   EXPECT_EQ(queue_of(world, "north"), (Summaries{"people:insert 1", "people:insert 2", "people:delete 1"}));
   EXPECT_EQ(queue_of(world, "bus"),
             (Summaries{"people:insert 1", "people:insert 2", "people:insert 1", "people:update 1"}));
@@ -159,10 +165,10 @@ loads = [{ name = "north", agent = "zone", topic = "people", where = "name = 'no
          { name = "south", agent = "zone", topic = "people", where = "name = 'south'" }]
 )");
   world.feed({{"1", "north"}, {"2", "south"}});
-  world.run("feed");
+  run_unwrapped(world, "feed");
   world.feed({{"1", "south"}, {"2", "north"}});
   for (int run = 0; run < 2; ++run) {
-    EXPECT_EQ(world.run("feed").status, Status::loaded);
+    EXPECT_EQ(run_unwrapped(world, "feed"), Status::loaded);
     EXPECT_EQ(queue_of(world, "north"),
               (Summaries{"people:insert 1", "people:insert 2", "people:insert 2", "people:delete 1"}));
     EXPECT_EQ(queue_of(world, "south"),
