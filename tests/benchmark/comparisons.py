@@ -3,12 +3,16 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import burden
 import connections
 import copies
+import crowds
 import directory
 import holds
 import reactions
+import reviews
 import sftp
+import shapes
 import transforms
 import year
 from deliveries import push_delay, push_past_backlog, push_rate
@@ -92,6 +96,13 @@ COMPARISONS: dict[str, Callable[[Setup], Iterator[Row]]] = {
     "http": connections.busy,
     "sftp": sftp.fetch,
     "ldap": directory.adds,
+    "wide-shapes": shapes.syncs,
+    "wide-formats": shapes.formats,
+    "wide-reviews": reviews.commands,
+    "wide-jobs": crowds.jobs,
+    "wide-loads": crowds.loads,
+    "wide-files": crowds.files,
+    "wide-store": burden.on_the_store,
     "fleet-drain": Drain("", times=2, enqueue_row=True),
     "fleet-inbox": Drain(" from the inbox", times=2, inbox=True),
     "fleet-unique": Drain(" with unique keys", times=2, enqueue_row=True, unique=True),

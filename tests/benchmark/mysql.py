@@ -45,6 +45,11 @@ def session(database: str) -> Iterator[Callable[[str], str]]:
         yield ask
 
 
+def statements() -> int:
+    """How many the server has received. Each call adds a few."""
+    return int(execute("SHOW GLOBAL STATUS LIKE 'Questions'").split()[1])
+
+
 def empty_database(name: str) -> None:
     execute(f"DROP DATABASE IF EXISTS {name}; CREATE DATABASE {name} CHARACTER SET utf8mb4")
 
