@@ -63,6 +63,7 @@ type = "subscriber"
 subscribe = ["people"]
 
 [jobs.archive]
+sensitive = ["pin"]
 extract = { agent = "zone", topic = "people" }
 loads = [{ agent = "db", table = "archive", create = true }])");
   publish("1,ann,7001");
