@@ -60,6 +60,7 @@ OpenPack::OpenPack(Envelope envelope, MessageId last, int64_t messages, std::str
   for (MessageId id = last - messages + 1; id <= last; ++id) {
     const std::string_view label = body.text();
     const std::string_view text = body.text();
+    if (text.empty() && !envelope_.is_opaque) store::fail_damaged(subject, "a message is empty");
     append(id, label, envelope_.is_opaque ? text : stamp.on(text, id), {});
   }
   point_entries();

@@ -28,5 +28,9 @@ TEST(FuzzTargets, AcceptTheirSeedsAndSurviveChangesToThem) {
   }
 }
 
+TEST(FuzzTargets, RefuseWhatOnceBrokeThem) {
+  EXPECT_THROW(targets().at("message_pack").read(std::string(4, '\0')), Error);
+}
+
 }  // namespace
 }  // namespace sluice::fuzz
