@@ -9,15 +9,13 @@
 namespace sluice::api {
 namespace {
 
-constexpr size_t shortest_secret = 16;
 /// So soon is a rotated file read.
 constexpr std::chrono::seconds reread_time{1};
 
-Secret usable_secret(const config::SecretText& token) {
-  // A Secret is hidden wherever it appears, which for a short one would garble the log.
+Secret usable_secret(const config::SecretText& token, size_t shortest = 16) {
   const std::string text(trim(token.text.resolve()));
-  if (text.size() < shortest_secret)
-    fail("its secret is shorter than {} characters. Make one with `openssl rand -hex 32`.", shortest_secret);
+  if (text.size() < shortest)
+    fail("its secret is shorter than {}. Make one with `openssl rand -hex 32`.", counted(shortest, "character"));
   return Secret(text);
 }
 
@@ -73,7 +71,8 @@ std::shared_ptr<const Tokens::Reading> Tokens::read(std::shared_ptr<const job::C
   }
   for (const auto& [name, agent] : reading->catalog->zone->subscribers) {
     try {
-      if (!agent.token.text.empty()) reading->by_agent.emplace(name, usable_secret(agent.token));
+      // The other system often sets it.
+      if (!agent.token.text.empty()) reading->by_agent.emplace(name, usable_secret(agent.token, 1));
     } catch (const Error& error) {
       reading->job_faults.push_back(fmt::format("the token of agent \"{}\" cannot be used: {}", name, error.what()));
     }

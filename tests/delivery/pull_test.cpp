@@ -138,6 +138,19 @@ TEST_F(Pull, NoAgentSpeaksAsAnother) {
   EXPECT_EQ(each_in(poll("other").body), Texts{"0"});
 }
 
+TEST_F(Pull, TokenMayBeShortButNotBlank) {
+  zone.serve(
+      "[agents.lms]\ntype = 'subscriber'\ntoken = 'Tr0ub4dor'\nsubscribe = ['people']\n"
+      "[agents.blank]\ntype = 'subscriber'\ntoken = ' '\nsubscribe = ['people']\n");
+  const auto status_for = [&](const std::string& agent, const std::string& credentials) {
+    const std::string target = "/v1/agents/" + agent + "/messages?wait=0";
+    return HttpClient(zone.url()).get(target, "Authorization: " + credentials + "\r\n").status;
+  };
+  EXPECT_EQ(status_for("lms", "Bearer Tr0ub4dor"), 204);
+  EXPECT_EQ(status_for("lms", "Bearer Tr0ub4do"), 401);
+  EXPECT_GE(status_for("blank", "Basic Og=="), 401);
+}
+
 TEST_F(Pull, ForwardedAddressCountsOnlyFromAListedProxy) {
   const std::string agents =
       puller("near") + "allow_from = ['localhost']\n" + puller("far") + "allow_from = ['192.0.2.0/24']\n";
