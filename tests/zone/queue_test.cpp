@@ -1,3 +1,4 @@
+#include "store/lease.h"
 #include "zone_fixture.h"
 
 namespace sluice::zone {
@@ -45,6 +46,17 @@ TEST_P(Queues, GroupAcknowledgementMovesEachQueueForwardOnly) {
   EXPECT_EQ(waiting("lms"), "4");
   EXPECT_EQ(waiting("bus"), "2 3 4");
   EXPECT_EQ(queued("bus"), 3U);
+}
+
+TEST_P(Queues, LeaderThatHasBeenReplacedAcknowledgesNothing) {
+  send_events("a", 1, 4);
+  const std::vector<Message> messages = reader.read("lms", {10}).messages;
+  const store::Lease old(database, "leader");
+  EXPECT_TRUE(acknowledge_alone(old, std::vector<Acknowledgement>{{"lms", messages[0].position}}));
+  store.expire_leases();
+  const store::Lease successor(database, "leader");
+  EXPECT_FALSE(acknowledge_alone(old, std::vector<Acknowledgement>{{"lms", messages[1].position}}));
+  EXPECT_EQ(waiting("lms"), "2 3");
 }
 
 TEST_P(Queues, OnlyWhatWasHandedOutCanBeAcknowledged) {
