@@ -1,11 +1,28 @@
 #include <algorithm>
 
+#include "base/text.h"
 #include "diff/differ.h"
 #include "diff/old_values.h"
 #include "diff/segment_reader.h"
 
 /// What a Differ does once the extract has ended.
 namespace sluice::diff {
+
+namespace {
+
+void refuse_to_blank(Segments segments, const Bitmap& rows, const RowCodec& codec) {
+  for (const Stretch& page : find_stretches(segments, rows, 1)) {
+    for (const std::string& column : codec.columns()) {
+      if (std::ranges::binary_search(page.segment->columns, column)) continue;
+      fail(
+          "a resync would write NULL into {} for the records that have not come since the load gained that column. "
+          "Give the job a file with every record first, or take the column out for the resync.",
+          quoted_value(column));
+    }
+  }
+}
+
+}  // namespace
 
 ChangeSet Differ::finish() {
   duplicates_.decide();
@@ -17,7 +34,9 @@ ChangeSet Differ::finish() {
   Bitmap gone = unseen_among(covered) | find_still_absent(absences);
   if (has_spared_keyless_) withheld_ = std::exchange(gone, {}).count();
   gone |= find_deleted();
-  add_stored(known, unseen_among(in_doubt_ - covered - gone - positions_in(known, &Segment::lingering)));
+  const Bitmap repeated = unseen_among(in_doubt_ - covered - gone - positions_in(known, &Segment::lingering));
+  if (options_.resend) refuse_to_blank(known, repeated, hasher_.codec());
+  add_stored(known, repeated);
 
   ChangeSet changes{.layout = layout_, .stays_pending = options_.leaves_pending(), .absences = std::move(absences)};
   changes.layout.schema.mark_sensitive(baseline_.sensitive);

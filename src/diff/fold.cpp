@@ -1,6 +1,7 @@
 #include "diff/fold.h"
 
 #include <algorithm>
+#include <iterator>
 #include <memory>
 
 #include "base/parallel.h"
@@ -81,6 +82,23 @@ Bitmap small_segments(std::vector<Placed> placed, size_t records, bool are_rows_
   return chosen;
 }
 
+using RowsWithColumns = std::pair<std::vector<std::string>, Bitmap>;
+
+/// A delta's records lack a column that the load has gained since they came, and must not seem to have NULL in it.
+std::vector<RowsWithColumns> by_known_columns(Segments segments, const std::vector<Placed>& placed, const Bitmap& rows,
+                                              const RowCodec& codec) {
+  std::vector<RowsWithColumns> groups;
+  for (size_t index = 0; index < segments.size(); ++index) {
+    const Bitmap own = placed[index].positions() & rows;
+    if (own.empty()) continue;
+    std::vector<std::string> known;
+    std::ranges::set_intersection(segments[index].columns, codec.columns(), std::back_inserter(known));
+    const auto found = std::ranges::find(groups, known, &RowsWithColumns::first);
+    (found != groups.end() ? *found : groups.emplace_back(known, Bitmap())).second |= own;
+  }
+  return groups;
+}
+
 Segment copy_rows(store::Blobs& blobs, Segments segments, const Bitmap& wanted, const RowCodec& codec,
                   unsigned threads) {
   const std::vector<Stretch> stretches = find_stretches(segments, wanted, bulk_bytes / 8);
@@ -121,10 +139,12 @@ void fold(store::Blobs& blobs, Baseline& baseline, const RowCodec& codec, unsign
     moving = live - Bitmap::range(0, first);
   }
 
-  Segment moved = copy_rows(blobs, segments, moving, codec, threads);
+  std::vector<Segment> moved;
+  for (const auto& [columns, rows] : by_known_columns(segments, placed, moving, codec))
+    moved.push_back(copy_rows(blobs, segments, rows, RowCodec(Schema::untyped(columns)), threads));
   add_positions(segments, &Segment::dead, moving);
   forget_dead(segments);
-  segments.push_back(std::move(moved));
+  std::ranges::move(moved, std::back_inserter(segments));
 }
 
 }  // namespace sluice::diff

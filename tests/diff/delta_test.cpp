@@ -93,6 +93,16 @@ TEST_F(Diff, ResyncOfADeltaSendsTheBaselineButNotWhatHasLeft) {
   EXPECT_EQ(sync({}, options), Lines{"update 1,a>1,a"});
 }
 
+TEST_F(Diff, ResyncOfADeltaBlanksNoNewColumnHoweverOftenItIsFolded) {
+  sync({{"1", "a"}, {"2", "b"}});
+  layout.schema = test::text_schema({"id", "name", "age"});
+  for (int age = 0; age < 30; ++age) sync({{"2", "b", std::to_string(age)}}, delta());
+  DiffOptions options = delta();
+  options.resend = true;
+  EXPECT_FAILS(compare({}, options), "would write NULL into \"age\"");
+  EXPECT_EQ(sync({{"1", "a", "7"}}, options), (Lines{"update 1,a,~>1,a,7", "update 2,b,29>2,b,29"}));
+}
+
 TEST_F(Diff, OnlyTheVerySameChangeInDoubtKeepsItsName) {
   uint64_t nonce = 0;
   const auto send = [&](const std::string& first, const std::string& second, const Outcomes& outcomes) {
