@@ -144,7 +144,7 @@ int64_t save_run(const Fenced& transaction, const RunRecord& run);
 int64_t save_unleased_run(sql::Connection& transaction, const RunRecord& run);
 
 /// For a run that `JobState::open_run` does not cover, since many may be open at once. Makes it the job's `last_run`
-/// if it is the newest. While it is `open`, `reclaim` fails it and its unfinished loads should the lease end.
+/// if it is the newest, or has ended. While `open`, `reclaim` fails it and its unfinished loads should the lease end.
 void track_run(const Fenced& transaction, const RunRecord& run, bool open);
 
 /// The jobs that have such a run under a live lease.
