@@ -54,7 +54,7 @@ std::string option_rows(const std::vector<Option>& options) {
 std::string reference_page() {
   std::string page = fmt::format(
       "# Command reference\n\n`sluice manual --markdown` generates this page from the program's own help. "
-      "[The command line](commands.md) has the exit codes and the JSON.\n\n## Options of every command\n{}",
+      "[The command line](running/commands.md) has the exit codes and the JSON.\n\n## Options of every command\n{}",
       option_rows(global_options()));
   for (const Group& group : groups()) {
     page += fmt::format("\n## {}\n", group.title);

@@ -8,7 +8,7 @@
 #include "record/batch.h"
 #include "record/schema.h"
 
-/// SQL expressions over records. docs/expressions.md defines the language.
+/// SQL expressions over records. docs/jobs/expressions.md defines the language.
 namespace sluice::expr {
 
 /// Throws an Error for whatever is wrong with `text` regardless of the columns.

@@ -74,7 +74,8 @@ Shape config_shape() {
 
 std::string config_reference() {
   std::string text =
-      "# Config reference\n\nEvery key, as printed by `sluice schema --markdown`. [Configuration](configuration.md) "
+      "# Config reference\n\nEvery key, as printed by `sluice schema --markdown`. "
+      "[Configuration](jobs/configuration.md) "
       "says how "
       "the files are read.\n";
   text += section("## Every agent", "`[agents.NAME]`", shape_of<AgentSettings>());

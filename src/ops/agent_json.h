@@ -7,7 +7,7 @@
 #include "ops/agent_details.h"
 #include "ops/agent_messages.h"
 
-/// The JSON of each `agent` command, as one line. docs/operating-the-zone.md gives the fields.
+/// The JSON of each `agent` command, as one line. docs/zone/operating-the-zone.md gives the fields.
 namespace sluice::ops {
 
 std::string agents_json(std::span<const AgentStatus> agents);

@@ -13,7 +13,7 @@
 #include "run/environment.h"
 #include "store/logs.h"
 
-/// The JSON of each report, as one line. docs/commands.md gives the fields.
+/// The JSON of each report, as one line. docs/running/commands.md gives the fields.
 namespace sluice::ops {
 
 std::string run_json(const run::Result& result);

@@ -30,7 +30,7 @@ struct Example {
 
 /// Something notable about a change set.
 struct Finding {
-  /// docs/review.md lists these.
+  /// docs/holds/review.md lists these.
   std::string kind;
   /// A sentence.
   std::string text;

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 
-/// The zone's messages and queues. docs/zone.md says how they are kept.
+/// The zone's messages and queues. docs/zone/zone.md says how they are kept.
 ///
 /// A function that takes a `transaction` must be called in one, and may be run again after a deadlock. One that takes a
 /// `connection` only reads. None checks who is asking: `agent` must be a name that the caller has authenticated.

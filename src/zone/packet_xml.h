@@ -6,8 +6,8 @@
 
 #include "zone/message.h"
 
-/// A packet as XML. It says just what the JSON does, so each can be made from the other. docs/subscribers.md has the
-/// form.
+/// A packet as XML. It says just what the JSON does, so each can be made from the other. docs/zone/subscribers.md has
+/// the form.
 namespace sluice::zone {
 
 std::string packet_xml(std::span<const Message> messages, bool more);
