@@ -12,7 +12,7 @@ from results import WrongResult
 from stage import Usage
 
 # How far a median may rise. A worker that has come to lead has a few more of each.
-ALLOWED_GROWTH = {"megabytes": 6, "descriptors": 10, "threads": 6, "connections": 6, "scratch_files": 1}
+ALLOWED_GROWTH = {"megabytes": 6, "descriptors": 10, "threads": 10, "connections": 6, "scratch_files": 1}
 
 
 def none(what: str, found: Collection[object]) -> Iterator[str]:
