@@ -74,7 +74,7 @@ TEST_F(Scrapes, AnswerWhileTheStoreHangsAndDoNotPileUpOnIt) {
 
 TEST_F(Scrapes, HaveOnlyMetricsThatTheManualLists) {
   hold();
-  const std::string manual = read_file(DOCS_FOLDER "/http.md", 1 << 20);
+  const std::string manual = read_file(DOCS_FOLDER "/running/http.md", 1 << 20);
   int metrics = 0;
   for (const std::string& line : split(scrape(), '\n')) {
     if (!line.starts_with("# TYPE ")) continue;
