@@ -89,7 +89,7 @@ TEST(Packets, MalformedOneIsRefusedWithItsCause) {
            {R"({"messages":)" + std::string(999, '[') + std::string(999, ']') + "}", "nested"},
            {"<!DOCTYPE m [<!ENTITY a 'b'>]><messages/>", "DOCTYPE"},
            {"<messages><message>", "body"},
-           {"<other><message/></other>", "body"},
+           {"<other><message/></other>", "must be <messages>"},
            {"<messages>text</messages>", "only elements"},
            {R"(<messages><message><a type="number">1,2</a></message></messages>)", "`type`"}}) {
     EXPECT_FAILS(zone::decode_packet(body), cause) << body;
