@@ -135,11 +135,19 @@ image_files() {
   echo "${linked#*=}, $(<"$root/src/packaging/unlinked-depends")" >"$2/depends"
 }
 
+# Prints where the tests keep their files: in memory if there is room, since waiting for a disk doubles their time.
+test_folder() {
+  local room
+  room=$(findmnt --noheadings --bytes --output AVAIL,OPTIONS /dev/shm | awk 'END { print /noexec/ ? 0 : $1 }') || true
+  if ((${room:-0} > 4 << 30)); then echo /dev/shm; else echo /tmp; fi
+}
+
 # run_suites SERVER FOLDER [CTEST-OPTION...]
 run_suites() {
   local jobs servers
   jobs=$(job_count)
   servers=$(unpacked "${unpacked_servers[@]}")
-  SLUICE_TEST_SERVERS=$servers "$root/scripts/with-mysql" --server "$1" "${quick_server_options[@]}" -- \
+  SLUICE_TEST_SERVERS=$servers TMPDIR=${TMPDIR:-$(test_folder)} \
+    "$root/scripts/with-mysql" --server "$1" "${quick_server_options[@]}" -- \
     ctest --test-dir "$2" --output-on-failure --no-tests=error --parallel $((jobs < 2 ? 2 : jobs)) "${@:3}"
 }
