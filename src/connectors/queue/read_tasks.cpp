@@ -41,12 +41,14 @@ std::unique_ptr<formats::JsonSplitter> splitter_for(formats::TextReader& text, s
   return formats::split_lines(text, {});
 }
 
-/// Adds some thousands at most, since decoding takes several times the memory of a small task. False once none is left.
+/// Decoding takes several times the memory of a small task.
+constexpr size_t most_decoded_at_once = 8192;
+
+/// False once none is left.
 bool add_tasks(formats::JsonSplitter& splitter, const TaskOptions& options, std::vector<store::NewTask>& tasks) {
-  constexpr size_t most_at_once = 8192;
   std::vector<store::Task> given;
   std::vector<uint32_t> lines;
-  for (uint32_t line = 0; given.size() < most_at_once; lines.push_back(line)) {
+  for (uint32_t line = 0; given.size() < most_decoded_at_once; lines.push_back(line)) {
     const std::string_view payload = splitter.next(line);
     if (payload.empty()) break;
     given.push_back({.payload = std::string(payload)});
@@ -67,7 +69,7 @@ bool add_tasks(formats::JsonSplitter& splitter, const TaskOptions& options, std:
       }
     }
   }
-  if (decoded.faults.empty()) return given.size() == most_at_once;
+  if (decoded.faults.empty()) return given.size() == most_decoded_at_once;
   const BadPayload& first = *std::ranges::min_element(decoded.faults, {}, &BadPayload::task);
   fail("{}: {}", splitter.locate(lines[first.task]), first.reason);
 }
@@ -82,6 +84,8 @@ std::vector<store::NewTask> read_tasks(std::string_view json, const std::string&
     const auto splitter = splitter_for(text, 2 * json.size());
     constexpr size_t most_tasks = 10'000'000;
     std::vector<store::NewTask> tasks;
+    // Growing by doubling would need three times the room.
+    tasks.reserve(std::min<size_t>(std::ranges::count(json, '{'), most_tasks + most_decoded_at_once));
     for (bool has_more = true; has_more;) {
       has_more = add_tasks(*splitter, options, tasks);
       if (tasks.size() > most_tasks)
