@@ -49,6 +49,11 @@ struct ServerOptions {
   std::chrono::seconds connect_wait{10};
 };
 
+/// The server has no room for another connection.
+struct ServerFull : SqlError {
+  explicit ServerFull(const std::string& message) : SqlError(Cause::disconnected, message) {}
+};
+
 /// The session speaks utf8mb4, in UTC, and is strict whatever the server's own `sql_mode`.
 /// The client library leaves SIGPIPE ignored in this process, so whoever starts a child must reset it there.
 std::unique_ptr<Connection> open_mysql(const MysqlUrl& url, const ServerOptions& options);

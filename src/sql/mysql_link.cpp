@@ -28,6 +28,9 @@ bool is_signal(int code, std::string_view state) {
          (!state.empty() && state.find_first_of("012347HX") != 0);
 }
 
+/// The limit is the server's, each user's, or this user's.
+bool is_full(int code) { return is_among(code, {1040, 1203, 1226}); }
+
 Cause cause_of(int code, std::string_view state) {
   constexpr int first_client_error = 2000;
   constexpr int last_client_error = 2999;
@@ -36,8 +39,8 @@ Cause cause_of(int code, std::string_view state) {
   if (is_among(code, {1205, 1213, 3572, 3058, 1020})) return Cause::conflict;
   if (is_among(code, {1062, 1586})) return Cause::duplicate;
   if (code == 1146) return Cause::missing_table;
-  // Shutdown, a killed session, an idle one, and three for no room for another.
-  if (is_among(code, {1053, 1927, 4031, 1040, 1203, 1226}) || state.starts_with("08") ||
+  // Shutdown, a killed session, an idle one.
+  if (is_among(code, {1053, 1927, 4031}) || is_full(code) || state.starts_with("08") ||
       (code >= first_client_error && code <= last_client_error)) {
     return Cause::disconnected;
   }
@@ -82,8 +85,10 @@ std::unique_ptr<::sql::Connection> connect(const MysqlUrl& url, const ServerOpti
     return std::unique_ptr<::sql::Connection>(driver->connect(map));
   } catch (const ::sql::SQLException& error) {
     const std::string_view advice = error.getErrorCode() == tls_error ? ". See the URL's `ca` and `tls` options" : "";
-    throw SqlError(cause_of(error.getErrorCode(), error.getSQLState()),
-                   scrub(fmt::format("cannot connect to MySQL {}: {}{}", url.place(), error.what(), advice)));
+    const std::string message =
+        scrub(fmt::format("cannot connect to MySQL {}: {}{}", url.place(), error.what(), advice));
+    if (is_full(error.getErrorCode())) throw ServerFull(message);
+    throw SqlError(cause_of(error.getErrorCode(), error.getSQLState()), message);
   }
 }
 

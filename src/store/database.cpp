@@ -6,6 +6,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "sql/connect.h"
 #include "store/statements.h"
 
 namespace sluice::store {
@@ -17,39 +18,30 @@ void Database::be_patient(Milliseconds patience, std::stop_token stop) {
   stop_ = std::move(stop);
 }
 
-std::unique_ptr<sql::Connection> Database::borrow(Pool& pool) {
-  {
-    const std::lock_guard lock(mutex_);
-    // MySQL ends a session that has been idle for a lease's time.
-    std::erase_if(pool.idle, [](const Idle& idle) {
-      return idle.connection->dialect() == sql::Dialect::mysql && idle.since.elapsed() > lease_time / 2;
-    });
-    if (!pool.idle.empty()) {
-      auto connection = std::move(pool.idle.back().connection);
-      pool.idle.pop_back();
-      return connection;
-    }
-  }
-  return pool.connect();
-}
-
-void Database::lend(Pool& pool, const Action& action) {
-  // A connection that has thrown is closed, which also rolls its transaction back.
-  std::unique_ptr<sql::Connection> connection;
+void Database::lend(ConnectionPool& pool, const Action& action) {
   try {
-    connection = borrow(pool);
-    action(*connection);
+    pool.lend(action);
+  } catch (const sql::ServerFull& error) {
+    throw sql::ServerFull(fmt::format("the store failed: {}", error.what()));
   } catch (const sql::SqlError& error) {
     if (error.cause() == Cause::disconnected) {
       // Whatever ended this one has probably ended the others.
-      const std::lock_guard lock(mutex_);
-      pool_.idle.clear();
-      prompt_pool_.idle.clear();
+      pool_.close_idle();
+      prompt_pool_.close_idle();
     }
     throw sql::SqlError(error.cause(), fmt::format("the store failed: {}", error.what()));
   }
-  const std::lock_guard lock(mutex_);
-  pool.idle.push_back({std::move(connection), {}});
+}
+
+void Database::use_once(const Action& action) { lend(pool_, action); }
+
+void Database::use_promptly(const Action& action) {
+  if (!prompt_pool_.can_open()) return use_once(action);
+  try {
+    lend(prompt_pool_, action);
+  } catch (const sql::ServerFull&) {
+    use_once(action);
+  }
 }
 
 void Database::persist(const std::function<void()>& attempt, const std::function<bool()>& may_repeat) {

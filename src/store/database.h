@@ -3,20 +3,18 @@
 #include <chrono>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 #include "base/clock.h"
 #include "sql/connection.h"
+#include "store/connection_pool.h"
 
 namespace sluice::store {
 
 /// Makes connections. Any function that returns one will do.
 struct Connect {
-  using Function = std::function<std::unique_ptr<sql::Connection>()>;
-
   Connect() = default;
   template <class Usual>
     requires(!std::same_as<Usual, Connect>)
@@ -24,21 +22,18 @@ struct Connect {
 
   std::unique_ptr<sql::Connection> operator()() const { return usual(); }
 
-  Function usual;
+  ConnectionPool::Open usual;
   /// Optional. Its connections are for heartbeats, and soon give up on a reply.
-  Function prompt;
+  ConnectionPool::Open prompt;
+  /// How many usual connections the threads take turns with.
+  size_t pool_size = SIZE_MAX;
 };
-
-using Action = std::function<void(sql::Connection&)>;
-
-/// How long a silent process keeps a job, and a silent session its locks.
-constexpr std::chrono::seconds lease_time{15};
 
 /// The store's database: a pool of connections, and transactions over them. Thread-safe.
 class Database {
  public:
   explicit Database(Connect connect)
-      : pool_{std::move(connect.usual), {}}, prompt_pool_{std::move(connect.prompt), {}} {}
+      : pool_(std::move(connect.usual), connect.pool_size), prompt_pool_(std::move(connect.prompt), 1) {}
 
   /// Lets work ride out a restart of the database. Until `stop`, and for up to `patience` at a time, it waits for a
   /// connection, and `get`, a lease's writes, and a transaction that had not reached COMMIT are tried again. By default
@@ -49,10 +44,10 @@ class Database {
   void use(const Action& action);
 
   /// `use`, with no patience.
-  void use_once(const Action& action) { lend(pool_, action); }
+  void use_once(const Action& action);
 
   /// The same for a heartbeat, which must not spend its lease waiting on a connection that has gone dead.
-  void use_promptly(const Action& action) { lend(prompt_pool_.connect ? prompt_pool_ : pool_, action); }
+  void use_promptly(const Action& action);
 
   /// Runs `action` in a transaction, and again if that meets a deadlock. It must not wait on anything else.
   /// If this throws, the transaction may still have committed.
@@ -70,26 +65,14 @@ class Database {
   }
 
  private:
-  struct Idle {
-    std::unique_ptr<sql::Connection> connection;
-    Stopwatch since;
-  };
-
-  struct Pool {
-    Connect::Function connect;
-    std::vector<Idle> idle;
-  };
-
-  std::unique_ptr<sql::Connection> borrow(Pool& pool);
-  void lend(Pool& pool, const Action& action);
+  void lend(ConnectionPool& pool, const Action& action);
   /// Calls `attempt` again after a lost connection, while there is patience and `may_repeat` agrees.
   void persist(const std::function<void()>& attempt, const std::function<bool()>& may_repeat = [] { return true; });
   /// `committing` tells whether a failure came from COMMIT.
   void transact_past_conflicts(const Action& action, bool& committing);
 
-  std::mutex mutex_;
-  Pool pool_;
-  Pool prompt_pool_;
+  ConnectionPool pool_;
+  ConnectionPool prompt_pool_;
   Milliseconds patience_{};
   std::stop_token stop_;
 };

@@ -44,7 +44,7 @@ std::unique_ptr<sql::Connection> connect_sqlite(const std::string& path) {
   return connection;
 }
 
-Connect::Function mysql_connector(const std::string& url, std::chrono::seconds reply_wait) {
+ConnectionPool::Open mysql_connector(const std::string& url, std::chrono::seconds reply_wait) {
   return [parsed = sql::MysqlUrl::parse(Secret(url)), reply_wait] {
     auto connection = sql::open_mysql(parsed, {.idle_limit = lease_time, .reply_wait = reply_wait});
     // If its sessions went on waiting, those of a silent process would each get a row in turn, and keep it for a lease.
@@ -55,18 +55,19 @@ Connect::Function mysql_connector(const std::string& url, std::chrono::seconds r
 
 }  // namespace
 
-Connect connector(const std::string& url, std::chrono::seconds reply_wait) {
+Connect connector(const std::string& url, const ServerUse& use) {
   if (const auto path = sqlite_path(url)) {
     create_private_file(*path);
     return [path = *path] { return connect_sqlite(path); };
   }
-  Connect connect = mysql_connector(url, reply_wait);
-  connect.prompt = mysql_connector(url, std::min(reply_wait, lease_time / 5));
+  Connect connect = mysql_connector(url, use.reply_wait);
+  connect.prompt = mysql_connector(url, std::min(use.reply_wait, lease_time / 5));
+  connect.pool_size = use.connections;
   return connect;
 }
 
 void migrate(const std::string& url) {
-  Database unhurried(connector(url, std::chrono::hours(1)));
+  Database unhurried(connector(url, {.reply_wait = std::chrono::hours(1)}));
   migrate(unhurried);
 }
 

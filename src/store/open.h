@@ -9,9 +9,16 @@ namespace sluice::store {
 
 constexpr std::string_view default_url = "sqlite:.sluice/state.db";
 
-/// Connects to `sqlite:PATH` or `mysql://…`. A SQLite file and its folder are made if they are missing. A MySQL
-/// connection counts as lost when a reply takes longer than `reply_wait`.
-Connect connector(const std::string& url, std::chrono::seconds reply_wait = 2 * lease_time);
+/// How to use a MySQL store.
+struct ServerUse {
+  /// A connection counts as lost when a reply takes longer.
+  std::chrono::seconds reply_wait = 2 * lease_time;
+  /// By default, one for each thread of a run.
+  size_t connections = 8;
+};
+
+/// Connects to `sqlite:PATH` or `mysql://…`. A SQLite file and its folder are made if they are missing.
+Connect connector(const std::string& url, const ServerUse& use = {});
 
 /// Brings a store's tables up to date, over a connection that waits for slow statements.
 void migrate(const std::string& url);

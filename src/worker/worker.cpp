@@ -23,6 +23,9 @@ namespace {
 constexpr std::chrono::seconds wait_for_store{3};
 constexpr std::chrono::seconds wait_for_threads{8};
 
+/// So that 16 busy workers fit MySQL's default of 151 connections.
+constexpr size_t service_connections = 3;
+
 void warn_of_idle_pools(const Options& options, const job::Catalog& catalog) {
   for (const std::string& pool : options.pools) {
     const auto is_in_it = [&](const auto& entry) { return entry.second.pool == pool; };
@@ -39,8 +42,10 @@ class Worker::Services {
       : options(std::move(given)),
         id(fmt::format("{}-{}", ProcessId::self().host, random_suffix())),
         catalog_(std::make_shared<const job::Catalog>(options.read_config())),
-        own_store_(store::connector(options.store_url, std::chrono::ceil<std::chrono::seconds>(options.lease))),
-        runs_store_(store::connector(options.store_url)),
+        own_store_(
+            store::connector(options.store_url, {.reply_wait = std::chrono::ceil<std::chrono::seconds>(options.lease),
+                                                 .connections = service_connections})),
+        runs_store_(store::connector(options.store_url, {.connections = std::max<size_t>(options.threads, 4)})),
         viewer_(options, id),
         membership_(options, own_store_, viewer_, id),
         leadership_(options, own_store_, viewer_, membership_, id),
