@@ -74,10 +74,13 @@ class JsonParser::Engine {
     has_escapes_ = record.find('\\') != std::string_view::npos;
     ondemand::document document = must(parser_.iterate(record, record.size() + Buffer::slack));
     for (auto next : must(document.get_object())) {
-      ondemand::field field = must(next);
-      std::string_view name = written_name(field);
-      if (is_escaped(name)) name = must(field.unescaped_key());
-      members_.push_back({name, with_values ? read_value(field.value()) : Value::null()});
+      // In place: a copy of either would read what has just been written in pieces, which stalls the processor.
+      if (next.error() != simdjson::SUCCESS) fail_on(next.error());
+      ondemand::field& field = next.value_unsafe();
+      JsonMember& member = members_.emplace_back();
+      member.name = written_name(field);
+      if (is_escaped(member.name)) member.name = must(field.unescaped_key());
+      member.value = with_values ? read_value(field.value()) : Value::null();
       if (members_.size() > limits::columns) {
         fail("the record has more than {}, which is the limit", counted(limits::columns, "member"));
       }
