@@ -31,19 +31,24 @@ Schema Schema::untyped(std::span<const std::string> names) {
 
 void Schema::add(Column column) {
   if (size() == limits::columns) fail("there are more than {}, which is the limit", counted(limits::columns, "column"));
-  if (find(column.name)) fail("two columns are named {}", quoted_value(column.name));
-  folded_names_.push_back(fold_name(column.name));
+  std::string folded = fold_name(column.name);
+  const auto place = place_of(folded);
+  if (place != by_name_.end() && folded_names_[*place] == folded)
+    fail("two columns are named {}", quoted_value(column.name));
+  by_name_.insert(place, static_cast<uint32_t>(size()));
+  folded_names_.push_back(std::move(folded));
   columns_.push_back(std::move(column));
+}
+
+std::vector<uint32_t>::const_iterator Schema::place_of(const std::string& folded) const {
+  return std::ranges::partition_point(by_name_, [&](uint32_t index) { return folded_names_[index] < folded; });
 }
 
 std::optional<size_t> Schema::find(std::string_view name) const {
   const std::string folded = fold_name(name);
-  // The names of a wide record tend to differ only at their ends.
-  const auto found = std::ranges::find_if(folded_names_, [&](const std::string& own) {
-    return std::equal(own.rbegin(), own.rend(), folded.rbegin(), folded.rend());
-  });
-  if (found == folded_names_.end()) return std::nullopt;
-  return found - folded_names_.begin();
+  const auto place = place_of(folded);
+  if (place == by_name_.end() || folded_names_[*place] != folded) return std::nullopt;
+  return *place;
 }
 
 size_t Schema::index_of(std::string_view name) const {
@@ -57,7 +62,14 @@ size_t Schema::index_of(std::string_view name) const {
 
 std::vector<size_t> Schema::indexes_of(std::span<const std::string> names) const {
   std::vector<size_t> indexes;
-  for (const std::string& name : names) indexes.push_back(index_of(name));
+  try {
+    for (const std::string& name : names) indexes.push_back(index_of(name));
+  } catch (UnknownColumn& unknown) {
+    for (const std::string& name : names.subspan(indexes.size() + 1)) {
+      if (!find(name)) unknown.add(name);
+    }
+    throw;
+  }
   return indexes;
 }
 

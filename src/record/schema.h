@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -43,12 +44,16 @@ struct Column {
 /// Something names a column that its records lack. Validation learns from this which columns a source must have.
 class UnknownColumn : public Error {
  public:
-  UnknownColumn(std::string column, const std::string& message) : Error(message), column_(std::move(column)) {}
+  UnknownColumn(std::string column, const std::string& message) : Error(message), columns_{std::move(column)} {}
 
-  [[nodiscard]] const std::string& column() const { return column_; }
+  /// The one that the message is about.
+  [[nodiscard]] const std::string& column() const { return columns_.front(); }
+  /// That one, and others that the same setting would miss next, so that validation need not bind again for each.
+  [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
+  void add(std::string other) { columns_.push_back(std::move(other)); }
 
  private:
-  std::string column_;
+  std::vector<std::string> columns_;
 };
 
 /// Whether `names` has `column`, as a Schema would match them.
@@ -73,6 +78,7 @@ class Schema {
   [[nodiscard]] std::optional<size_t> find(std::string_view name) const;
   /// As `find`, but throws an UnknownColumn that suggests the nearest name.
   [[nodiscard]] size_t index_of(std::string_view name) const;
+  /// Its UnknownColumn has all the names that are missing.
   [[nodiscard]] std::vector<size_t> indexes_of(std::span<const std::string> names) const;
 
   [[nodiscard]] size_t size() const { return columns_.size(); }
@@ -90,8 +96,13 @@ class Schema {
   [[nodiscard]] Schema project(std::span<const size_t> indexes) const;
 
  private:
+  /// Where a folded name is in `by_name_`, or would be.
+  [[nodiscard]] std::vector<uint32_t>::const_iterator place_of(const std::string& folded) const;
+
   std::vector<Column> columns_;
   std::vector<std::string> folded_names_;
+  /// The indexes, in the order of their folded names.
+  std::vector<uint32_t> by_name_;
 };
 
 }  // namespace sluice
