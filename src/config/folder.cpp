@@ -15,6 +15,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "config/file_name.h"
 
 namespace sluice::config {
 namespace {
@@ -158,7 +159,7 @@ void list_files(const fs::path& folder, const fs::path& skipped, std::set<fs::pa
     std::error_code ignored;
     if (entry.is_directory(ignored)) {
       list_files(entry.path(), skipped, visited, files);
-    } else if (entry.path().extension() == ".toml") {
+    } else if (is_toml_name(entry.path().native()) || is_toml_saved_as_text(entry.path().native())) {
       files.insert(entry.path().lexically_normal());
     }
   }
@@ -178,7 +179,7 @@ std::set<fs::path> list_files(const fs::path& folder) {
 bool has_toml_file(const fs::path& folder) {
   std::error_code code;
   for (fs::directory_iterator entry(folder, code); entry != fs::directory_iterator(); entry.increment(code)) {
-    if (entry->path().extension() == ".toml") return true;
+    if (is_toml_name(entry->path().native())) return true;
   }
   return false;
 }
@@ -203,6 +204,13 @@ std::string why_no_config(const fs::path& folder) {
 
 Node parse_file(const fs::path& path, Problems& problems) {
   Node root;
+  // It may as well be a copy that was set aside, so it is neither read nor passed over.
+  if (is_toml_saved_as_text(path.native())) {
+    problems.add({path},
+                 fmt::format("only *.toml files are read. Rename it to {}, or move it out of the config folder.",
+                             quoted_value(path.stem().string())));
+    return root;
+  }
   problems.attempt({path}, [&] { root = parse(read_file(path, limits::config_file_bytes), path, problems); });
   return root;
 }
@@ -210,8 +218,8 @@ Node parse_file(const fs::path& path, Problems& problems) {
 fs::path environment_file(const fs::path& folder, const std::string& name) {
   std::vector<std::string> known;
   for (const fs::path& path : list_files(folder / environments_folder)) {
-    if (path.stem() == name) return path;
-    known.push_back(path.stem());
+    known.push_back(is_toml_saved_as_text(path.native()) ? path.stem().stem() : path.stem());
+    if (known.back() == name) return path;
   }
   fail<UsageError>("there is no environment {}: {} does not exist.{}", quoted_value(name),
                    (folder / environments_folder / (name + ".toml")).string(), suggest(name, known));

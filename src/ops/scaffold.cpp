@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "config/file_name.h"
 
 namespace sluice::ops {
 namespace {
@@ -40,7 +41,7 @@ void require_template(const std::string& name) {
 void refuse_existing_config(const std::string& folder) {
   if (!fs::is_directory(folder)) return;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (entry.path().extension() == ".toml")
+    if (config::is_toml_name(entry.path().native()))
       fail<UsageError>("{} has a config already. To start another, name a new folder: `sluice init DIR`.", folder);
   }
 }

@@ -30,6 +30,16 @@ TEST_F(ConfigFolder, MergesFilesAndKeepsTheWrittenOrder) {
   EXPECT_EQ(entries[1].location.text(), folder / "a.toml:3");
 }
 
+TEST_F(ConfigFolder, NoFileIsPassedOverForHowWindowsNamedIt) {
+  folder.write("a.TOML", "x = 1");
+  folder.write("notes.txt", "not TOML");
+  folder.write("env/prod.toml.txt", "x = 2");
+  EXPECT_EQ(read().find("x")->text, "1");
+  EXPECT_FAILS(read("prod"), "Rename it to \"prod.toml\"");
+  folder.write("b.toml.txt", "y = 1");
+  EXPECT_FAILS(read(), "b.toml.txt: only *.toml files are read. Rename it to \"b.toml\"");
+}
+
 TEST_F(ConfigFolder, ReadsAMountedConfigMapOnce) {
   folder.write("..2027_01_02/a.toml", "x = 1");
   std::filesystem::create_directory_symlink("..2027_01_02", folder / "..data");

@@ -14,6 +14,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "config/file_name.h"
 
 namespace sluice::connectors {
 namespace {
@@ -78,7 +79,7 @@ OwnFiles::OwnFiles(const fs::path& folder, const fs::path& config_folder)
 }
 
 bool OwnFiles::has(const std::string& name) const {
-  return (is_in_config_ && name.ends_with(".toml")) || open_.contains(name);
+  return (is_in_config_ && config::is_toml_name(name)) || open_.contains(name);
 }
 
 }  // namespace sluice::connectors
