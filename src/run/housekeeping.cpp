@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "job/notifications.h"
+#include "run/past_runs.h"
 #include "run/retention.h"
 #include "run/turn.h"
 #include "store/alerts.h"
@@ -30,7 +31,8 @@ void sweep_history(const Chore& chore) {
   // A scheduler that fires twice must do no harm, however short the retention.
   constexpr std::chrono::days least_for_slots{7};
   const auto& [environment, sweeper, keep, now] = chore;
-  store::trim_runs(sweeper, {now - keep.runs, static_cast<uint64_t>(keep.runs_per_job)}, now - least_for_slots);
+  store::trim_runs(sweeper, {now - keep.runs, static_cast<uint64_t>(keep.runs_per_job)}, now - least_for_slots,
+                   runs_behind_peaks(sweeper.database(), environment.catalog, now));
   store::trim_log(sweeper, {now - keep.log, static_cast<uint64_t>(keep.log_lines_per_job)});
   store::trim_requests(sweeper, now - keep.requests);
   store::trim_audit(sweeper, now - keep.audit);

@@ -24,6 +24,15 @@ void mark_undone(std::vector<safeguard::PastRun>& runs) {
   if (last_load != runs.rend() && last_load->verdict != Verdict::exempt) last_load->verdict = Verdict::incident;
 }
 
+bool limits_shrinking(const job::Load& load) { return load.limits.max_shrink && !load.limits.max_shrink->is_off(); }
+
+safeguard::RecentPeak read_peak(store::Database& store, const job::Job& job, const job::Load& load,
+                                safeguard::Day today) {
+  safeguard::RecentPeak peak;
+  for (const safeguard::PastRun& past : past_runs(store, job, load, today - safeguard::shrink_window)) peak.add(past);
+  return peak;
+}
+
 }  // namespace
 
 std::vector<safeguard::PastRun> past_runs(store::Database& store, const job::Job& job, const job::Load& load,
@@ -44,10 +53,19 @@ std::vector<safeguard::PastRun> past_runs(store::Database& store, const job::Job
 
 uint64_t recent_peak(store::Database& store, const job::Job& job, const job::Load& load, safeguard::Day today,
                      uint64_t records) {
-  if (!load.limits.max_shrink || load.limits.max_shrink->is_off()) return 0;
-  safeguard::RecentPeak peak;
-  for (const safeguard::PastRun& past : past_runs(store, job, load, today - safeguard::shrink_window)) peak.add(past);
-  return peak.at(today, records, load.limits.waivers);
+  return limits_shrinking(load) ? read_peak(store, job, load, today).at(today, records, load.limits.waivers) : 0;
+}
+
+std::set<int64_t> runs_behind_peaks(store::Database& store, const job::Catalog& catalog, Instant now) {
+  std::set<int64_t> runs;
+  for (const auto& [name, job] : catalog.jobs) {
+    for (const job::Load& load : job.loads) {
+      if (!limits_shrinking(load)) continue;
+      const safeguard::Day today = job::Zone(job.timezone).day_of(std::chrono::floor<std::chrono::seconds>(now));
+      runs.merge(read_peak(store, job, load, today).runs());
+    }
+  }
+  return runs;
 }
 
 }  // namespace sluice::run

@@ -7,9 +7,19 @@
 namespace sluice::safeguard {
 
 void RecentPeak::add(const PastRun& past) {
-  if (past.verdict == Verdict::approved || past.verdict == Verdict::exempt) return restart();
-  uint64_t& peak = by_day_[past.facts.day];
-  peak = std::max(peak, past.records);
+  if (past.verdict == Verdict::approved || past.verdict == Verdict::exempt) {
+    restarted_by_ = past.run;
+    return restart();
+  }
+  Largest& largest = by_day_[past.facts.day];
+  if (past.records >= largest.records) largest = {past.records, past.run};
+}
+
+std::set<int64_t> RecentPeak::runs() const {
+  std::set<int64_t> runs;
+  if (restarted_by_ != 0) runs.insert(restarted_by_);
+  for (const auto& entry : by_day_) runs.insert(entry.second.run);
+  return runs;
 }
 
 uint64_t RecentPeak::at(Day today, uint64_t records, std::span<const Waiver> waivers) const {
@@ -17,7 +27,8 @@ uint64_t RecentPeak::at(Day today, uint64_t records, std::span<const Waiver> wai
   for (const Waiver& waiver : waivers) {
     if (waiver.max_shrink && waiver.until < today) before = std::max(before, waiver.until);
   }
-  for (auto day = by_day_.upper_bound(before); day != by_day_.end(); ++day) records = std::max(records, day->second);
+  for (auto day = by_day_.upper_bound(before); day != by_day_.end(); ++day)
+    records = std::max(records, day->second.records);
   return records;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -41,8 +42,17 @@ class RecentPeak {
   /// For a run on `today` that starts from `records`.
   [[nodiscard]] uint64_t at(Day today, uint64_t records, std::span<const Waiver> waivers) const;
 
+  /// These alone would give the same peak, whichever of the others were added too.
+  [[nodiscard]] std::set<int64_t> runs() const;
+
  private:
-  std::map<Day, uint64_t> by_day_;
+  struct Largest {
+    uint64_t records = 0;
+    int64_t run = 0;
+  };
+
+  std::map<Day, Largest> by_day_;
+  int64_t restarted_by_ = 0;
 };
 
 /// The runs that `limits` would have held. A hold of any but an incident is taken to have been approved.

@@ -20,7 +20,7 @@ struct Chronicle {
   std::string_view time;
   /// The column of the run that a row belongs to, and which of those are spared.
   std::string_view run = "0";
-  NeededRuns (*spared)(sql::Connection&) = nullptr;
+  std::function<NeededRuns(sql::Connection&)> spared;
   std::string condition = "1 = 1";
   size_t page = rows_per_transaction;
 };
@@ -128,12 +128,17 @@ void drop_change_sets(Sweeper& sweeper, Instant through) {
   });
 }
 
-void trim_runs(Sweeper& sweeper, const Bound& bound, Instant slots_through) {
+void trim_runs(Sweeper& sweeper, const Bound& bound, Instant slots_through, const std::set<int64_t>& kept) {
   const std::string is_free = fmt::format(
       "{} AND (finished_at <= {} OR NOT EXISTS (SELECT 1 FROM sluice_triggers JOIN sluice_slots"
       " ON trigger_id = sluice_triggers.id WHERE run = sluice_runs.id))",
       run_has_ended, stored(slots_through));
-  const Chronicle runs{"sluice_runs", "finished_at", "id", runs_referred_to, is_free, runs_per_transaction};
+  const auto spared = [&](sql::Connection& connection) {
+    NeededRuns needed = runs_referred_to(connection);
+    needed.ids.insert(kept.begin(), kept.end());
+    return needed;
+  };
+  const Chronicle runs{"sluice_runs", "finished_at", "id", spared, is_free, runs_per_transaction};
   remove_old_rows(sweeper.database(), runs, bound, [&](const std::string& job, std::span<const int64_t> ids) {
     sweeper.write([&](const Fenced& transaction) { delete_runs(sweeper, transaction, job, ids); });
     sweeper.count("run", ids.size());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "store/sweeper.h"
 
 /// Removing what has outlived its retention. None of it looks at a config, or touches a run of store/needed_runs.h.
@@ -16,7 +18,7 @@ struct Bound {
 void drop_change_sets(Sweeper& sweeper, Instant through);
 
 /// With their loads, trips, change sets, triggers and slots. One with a slot stays if it ended after `slots_through`.
-void trim_runs(Sweeper& sweeper, const Bound& bound, Instant slots_through);
+void trim_runs(Sweeper& sweeper, const Bound& bound, Instant slots_through, const std::set<int64_t>& kept);
 
 void trim_log(Sweeper& sweeper, const Bound& bound);
 void trim_audit(Sweeper& sweeper, Instant through);

@@ -130,6 +130,19 @@ TEST_P(Tuning, ChildrenAndVariantsDoNotInheritWhatWasLearnedFromAnother) {
   EXPECT_EQ(project_.sluice("plan people").exit, 3);
 }
 
+TEST_P(Tuning, RetentionHidesNeitherASlowLeakNorItsApproval) {
+  project_.configure(people_job() + "safeguard.max_shrink = '5%'\n" + table_load() + "[retention]\nruns_per_job = 1\n");
+  const auto sweep_and_run = [&](int records) {
+    EXPECT_EQ(project_.sluice("run sluice:history --force").exit, 0);
+    project_.feed(0, records);
+    return project_.run();
+  };
+  for (const int records : {1000, 990, 980, 970, 960}) ASSERT_EQ(sweep_and_run(records).exit, 0);
+  EXPECT_CONTAINS(sweep_and_run(949).json("/trips/0/message"), "a net loss of 51 within 14 days");
+  ASSERT_EQ(project_.sluice("approve people").exit, 0);
+  for (const int records : {940, 930, 920}) EXPECT_EQ(sweep_and_run(records).exit, 0);
+}
+
 TEST_P(Tuning, SlowLeakIsHeldOnceAndOldSizesAreForgotten) {
   project_.configure(people_job() + "safeguard.max_shrink = '5%'\n" + table_load());
   const auto run_with = [&](int records) {
