@@ -25,6 +25,8 @@ struct DiffOptions {
   /// Several records may have one line.
   bool repeats_lines = false;
   bool ignore_deletes = false;
+  /// The destination is written anew from the baseline, so it has no values of its own.
+  bool replaces_whole = false;
   /// Treat every record of the baseline as in doubt.
   bool resend = false;
   /// Keys to treat so in any case.
@@ -72,6 +74,7 @@ class Differ {
   [[nodiscard]] Bitmap unseen_among(const Bitmap& positions) const;
   void add_owed();
   void add_stored(Segments segments, const Bitmap& wanted);
+  void refuse_to_blank(const Segment& origin, const Batch& records, std::span<const Entry> entries) const;
   [[nodiscard]] Bitmap find_deleted();
   [[nodiscard]] Bitmap find_still_absent(std::vector<Absence>& absences) const;
   void finish_inserts(ChangeSet& changes);

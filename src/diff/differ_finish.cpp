@@ -8,22 +8,6 @@
 /// What a Differ does once the extract has ended.
 namespace sluice::diff {
 
-namespace {
-
-void refuse_to_blank(Segments segments, const Bitmap& rows, const RowCodec& codec) {
-  for (const Stretch& page : find_stretches(segments, rows, 1)) {
-    for (const std::string& column : codec.columns()) {
-      if (std::ranges::binary_search(page.segment->columns, column)) continue;
-      fail(
-          "a resync would write NULL into {} for the records that have not come since the load gained that column. "
-          "Give the job a file with every record first, or take the column out for the resync.",
-          quoted_value(column));
-    }
-  }
-}
-
-}  // namespace
-
 ChangeSet Differ::finish() {
   duplicates_.decide();
   if (owed_) add_owed();
@@ -35,7 +19,7 @@ ChangeSet Differ::finish() {
   if (has_spared_keyless_) withheld_ = std::exchange(gone, {}).count();
   gone |= find_deleted();
   const Bitmap repeated = unseen_among(in_doubt_ - covered - gone - positions_in(known, &Segment::lingering));
-  if (options_.resend) refuse_to_blank(known, repeated, hasher_.codec());
+
   add_stored(known, repeated);
 
   ChangeSet changes{.layout = layout_, .stays_pending = options_.leaves_pending(), .absences = std::move(absences)};
@@ -101,10 +85,28 @@ void Differ::add_stored(Segments segments, const Bitmap& wanted) {
     read_rows(blobs_, pages[index], wanted, hasher_.codec(), [&](const StoredRows& found) {
       Batch records = hasher_.codec().decode(found.rows);
       records.lines.assign(records.rows(), no_line);
-      finish = match(records, hasher_.hash(records));
+      Hasher::Hashed hashed = hasher_.hash(records);
+      refuse_to_blank(*pages[index].segment, records, hashed.entries);
+      finish = match(records, std::move(hashed));
     });
     return finish;
   });
+}
+
+/// A stored row has NULL in a column that the load has gained since, where the destination may have a value.
+void Differ::refuse_to_blank(const Segment& origin, const Batch& records, std::span<const Entry> entries) const {
+  if (options_.replaces_whole) return;
+  for (const std::string& column : hasher_.codec().columns()) {
+    if (std::ranges::binary_search(origin.columns, column)) continue;
+    const std::vector<uint32_t> positions = index_->find(entries);
+    const auto held = std::ranges::find_if(positions, [](uint32_t position) { return position != KeyIndex::absent; });
+    if (held == positions.end()) return;
+    fail(
+        "{} would write NULL into {} for the records that have not come since the load gained that column, such as "
+        "{}. Have the source send them again, or take the column out until they have loaded.",
+        options_.resend ? "a resync" : "sending what is pending", quoted_value(column),
+        describe_key(layout_, records, static_cast<size_t>(held - positions.begin())));
+  }
 }
 
 Bitmap Differ::find_deleted() {
