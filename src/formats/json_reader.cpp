@@ -44,7 +44,7 @@ class JsonFiller {
         storage_(places.size()),
         rows_seen_(places.size()),
         top_(arena_, "") {
-    for (Value*& column : storage_) std::fill_n(column = batch.add_column().data(), batch.rows(), Value::null());
+    for (Value*& column : storage_) std::fill_n(column = batch.add_column().data(), batch.rows(), Value::absent());
   }
 
   /// As `JsonParser::parse`.
@@ -122,7 +122,8 @@ class JsonSource : public Source {
  public:
   JsonSource(std::unique_ptr<ByteReader> bytes, const ReadOptions& options, Split split)
       : text_(std::move(bytes), options.encoding), piece_bytes_(options.piece_bytes), splitter_(split(text_, options)) {
-    for (const std::string& name : options.columns) add_column(name);
+    for (const std::string& name : options.columns) add_column(name, true);
+
     if (!schema_.empty()) return;
     find_columns();
     text_.rewind();
@@ -168,13 +169,13 @@ class JsonSource : public Source {
     }
   }
 
-  void add_column(const std::string& name) {
+  void add_column(const std::string& name, bool is_presumed) {
     if (!columns_.try_emplace(fold_name(name), schema_.size()).second) return;
     if (schema_.size() == limits::columns) {
       fail("{} has more than {}, which is the limit. List those to read in `columns`.", text_.name(),
            counted(limits::columns, "column"));
     }
-    schema_.add({.name = std::string(trim(name)), .type = Type::any});
+    schema_.add({.name = std::string(trim(name)), .type = Type::any, .is_presumed = is_presumed});
   }
 
   void find_columns() {
@@ -185,7 +186,7 @@ class JsonSource : public Source {
       has_records = true;
       return [this, records = std::move(records)](unsigned) -> Finish {
         return [this, names = names_in(*records)] {
-          for (const std::string& name : names) add_column(name);
+          for (const std::string& name : names) add_column(name, false);
         };
       };
     });

@@ -26,7 +26,7 @@ class XmlFiller final : public XmlRecords {
       : wanted_(wanted), arena_(batch.add_arena()), rows_seen_(wanted.columns.size()) {
     while (batch.width() < wanted.columns.size()) {
       columns_.push_back(batch.add_column());
-      std::ranges::fill(columns_.back(), Value::null());
+      std::ranges::fill(columns_.back(), Value::absent());
     }
   }
 
@@ -182,11 +182,15 @@ class Numbering {
 class XmlSource final : public Source {
  public:
   XmlSource(std::unique_ptr<ByteReader> bytes, ReadOptions options) : text_(std::move(bytes), options.encoding) {
-    if (options.columns.empty()) {
+    const bool are_listed = !options.columns.empty();
+    if (!are_listed) {
       find_xml_columns(text_, options);
       text_.rewind();
     }
-    schema_ = xml_columns(options);
+    for (Column column : xml_columns(options)) {
+      column.is_presumed = are_listed;
+      schema_.add(std::move(column));
+    }
     for (const Column& column : schema_) wanted_.columns.emplace(fold_name(column.name), wanted_.columns.size());
     for (const std::string& name : options.arrays) wanted_.arrays.insert(fold_name(name));
     splitter_.emplace(text_, RecordPath(options.records), options.piece_bytes);

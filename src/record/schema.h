@@ -39,6 +39,8 @@ struct Column {
   bool sensitive = false;
   /// A SQL source's own words for the type, such as "mysql:decimal(65,30)", for a table created from this column.
   std::string native_type;
+  /// A source has it only because the extract lists it, and gives `Value::absent` for a record that lacks it.
+  bool is_presumed = false;
 };
 
 /// Something names a column that its records lack. Validation learns from this which columns a source must have.

@@ -28,15 +28,19 @@ struct Value {
     return {bytes.data(), static_cast<uint32_t>(bytes.size()), kind};
   }
   static Value null() { return {nothing, 0, Kind::null}; }
+  /// The NULL of a member that its record does not have. Only the batch that a source gives tells it from any other.
+  static Value absent() { return {unnamed, 0, Kind::null}; }
   static Value empty_text() { return {nothing, 0, Kind::text}; }
   static Value boolean(bool truth) { return truth ? Value{yes, 4, Kind::boolean} : Value{no, 5, Kind::boolean}; }
 
   [[nodiscard]] bool is_null() const { return kind == Kind::null; }
+  [[nodiscard]] bool is_absent() const { return data == unnamed; }
   [[nodiscard]] std::string_view view() const { return {data, size}; }
   bool operator==(const Value& other) const { return kind == other.kind && view() == other.view(); }
 
  private:
   static constexpr char nothing[Buffer::slack] = "";
+  static constexpr char unnamed[Buffer::slack] = "?";
   static constexpr char yes[2 * Buffer::slack] = "true";
   static constexpr char no[2 * Buffer::slack] = "false";
 };

@@ -5,8 +5,8 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "connectors/files/single_file.h"
-#include "run/intake.h"
 #include "run/open_extract.h"
+#include "run/scope.h"
 
 namespace sluice::run {
 namespace {
@@ -47,6 +47,7 @@ Extraction::Extraction(const Reading& reading, std::vector<const job::Load*> loa
     : reading_(reading),
       opened_(open_source(reading)),
       source_(opened_ ? *opened_ : *reading.feed.source),
+      attendance_(source_.schema()),
       flow_(setup(std::move(loads)), source_, intake_of(reading, source_)) {}
 
 Flow::Setup Extraction::setup(std::vector<const job::Load*> loads) {
@@ -77,6 +78,7 @@ Flow::Setup Extraction::setup(std::vector<const job::Load*> loads) {
                     .check = reading_.check};
   if (!setup.open) setup.open = [this](size_t node) { return open_extract(reading_.job, node, reading_.info); };
   if (feed.on_unfit) setup.on_unfit = [&feed](const RecordError& error) { feed.on_unfit(error.line(), error.what()); };
+  setup.on_decoded = [this](const Batch& batch) { attendance_.add(batch); };
   setup.on_extracted = [this](size_t records) {
     if (source_.schema().is_bytes()) return;
     reading_.run.extracted += records;
@@ -95,6 +97,8 @@ void Extraction::read_all(const Flow::Connect& connect) {
   // However many pieces it came in, undecoded content is one thing.
   if (source_.schema().is_bytes()) ++reading_.run.extracted;
   const job::Job& job = reading_.job;
+  if (!job.key.empty() && coverage() == Coverage::full && !has_scope(job))
+    attendance_.compare(job, reading_.run.extract);
   // Where only some of the records come, a route may well get none.
   if (coverage() == Coverage::full && job.extract.origin->files() == nullptr) {
     for (const std::string& notice : flow_.idle_routes()) reading_.journal.warn(notice);

@@ -7,6 +7,7 @@
 
 #include "run/environment.h"
 #include "run/flow.h"
+#include "run/intake.h"
 #include "run/journal.h"
 #include "run/progress.h"
 
@@ -73,6 +74,7 @@ class Extraction {
   const Reading& reading_;
   const std::unique_ptr<Source> opened_;
   Source& source_;
+  Attendance attendance_;
   std::optional<Progress> progress_;
   uint64_t extracted_ = 0;
   Remarks rejected_;

@@ -47,6 +47,8 @@ class Flow {
     std::function<std::unique_ptr<Source>(size_t node)> open;
     /// Throws if the run must stop.
     std::function<void()> check = [] {};
+    /// Gets each batch as the job's own source gives it, on any thread.
+    std::function<void(const Batch&)> on_decoded = [](const Batch&) {};
     /// Told, in order, of the records of the job's own source.
     std::function<void(size_t records)> on_extracted = [](size_t) {};
     /// If there is one, it gets each of those that a step cannot take or that has no key, and the rest go on.

@@ -62,6 +62,7 @@ void Flow::pass(const Entry& entry, const std::function<Piece()>& next,
     return [&, piece = std::move(piece)](unsigned thread) -> Finish {
       const Batch batch = piece();
       if (batch.rows() == 0) return {};
+      if (entry.node == 0) setup_.on_decoded(batch);
       Finish finish = process(entry, entry.node == 0 ? batch.project(intake_.sources) : batch, thread);
       if (!tally) return finish;
       // Only its lines, so that the values are freed now.

@@ -25,14 +25,19 @@ std::string listed(const Names& names) {
   return fmt::format("{} {}", names.size() == 1 ? "the column" : "the columns", printable(join(quoted), 400));
 }
 
+[[noreturn]] void fail_vanished(const job::Job& job, const Names& vanished, std::string_view advice) {
+  fail("the source no longer has {}. If that is meant, run `sluice resync {} --adopt-columns`.{}", listed(vanished),
+       job.name, advice);
+}
+
 void refuse_vanished(const job::Job& job, const Schema& source, const Names& known) {
   Names vanished = known;
   std::erase_if(vanished, [&](const std::string& name) { return source.find(name).has_value(); });
   if (vanished.empty()) return;
-  fail("the source no longer has {}. If that is meant, run `sluice resync {} --adopt-columns`.{}", listed(vanished),
-       job.name,
-       source[0].type == Type::any ? " For a JSON member that may be absent, list all the `columns` in the extract."
-                                   : "");
+  fail_vanished(job, vanished,
+                source[0].type == Type::any
+                    ? " For a JSON member that may be absent, list all the `columns` in the extract."
+                    : "");
 }
 
 }  // namespace
@@ -70,10 +75,37 @@ Intake choose_intake(const job::Job& job, const Schema& source, store::ExtractMe
                              listed(left_out), advice),
                  job.extract.agent);
   }
-  memory = {job.extract.definition, taken, left_out, memory.checkpoint};
+  memory = {job.extract.definition, taken, left_out, memory.checkpoint, edited ? Names{} : memory.steady};
   return take(source, taken);
 }
 
 Intake take_all(const Schema& source) { return take(source, source.names()); }
+
+Attendance::Attendance(const Schema& source) : source_(source), columns_(source.size()) {}
+
+void Attendance::add(const Batch& batch) {
+  for (size_t index = 0; index < columns_.size(); ++index) {
+    if (!source_[index].is_presumed) continue;
+    const auto lacking = static_cast<size_t>(std::ranges::count_if(batch.column(index), &Value::is_absent));
+    if (lacking != 0) columns_[index].some_lack = true;
+    if (lacking != batch.rows()) columns_[index].some_have = true;
+  }
+}
+
+void Attendance::compare(const job::Job& job, store::ExtractMemory& memory) const {
+  Names steady;
+  Names vanished;
+  for (size_t index = 0; index < columns_.size(); ++index) {
+    const std::string& name = source_[index].name;
+    const bool some_have = columns_[index].some_have;
+    const bool some_lack = columns_[index].some_lack;
+    const bool was_steady = names_column(memory.steady, name);
+    // An extract of no records says nothing either way.
+    if (!some_lack && (some_have || was_steady)) steady.push_back(name);
+    if (some_lack && !some_have && was_steady) vanished.push_back(name);
+  }
+  if (!vanished.empty()) fail_vanished(job, vanished, "");
+  memory.steady = std::move(steady);
+}
 
 }  // namespace sluice::run

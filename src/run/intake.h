@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "run/flow.h"
 #include "run/journal.h"
 #include "store/jobs.h"
@@ -14,5 +16,27 @@ Intake choose_intake(const job::Job& job, const Schema& source, store::ExtractMe
 
 /// All of a source's columns.
 Intake take_all(const Schema& source);
+
+/// Which of a source's presumed columns its records have. Only the records can show that such a column has vanished.
+class Attendance {
+ public:
+  explicit Attendance(const Schema& source);
+
+  /// Thread-safe.
+  void add(const Batch& batch);
+
+  /// After a full extract. Throws for a column that no record has, if every record had it the time before: one that
+  /// only some had is optional. Updates `memory`.
+  void compare(const job::Job& job, store::ExtractMemory& memory) const;
+
+ private:
+  struct Seen {
+    std::atomic<bool> some_have = false;
+    std::atomic<bool> some_lack = false;
+  };
+
+  const Schema source_;
+  std::vector<Seen> columns_;
+};
 
 }  // namespace sluice::run

@@ -15,6 +15,11 @@ struct ExtractMemory {
   /// Columns that appeared later, and that the job does not take.
   std::vector<std::string> left_out;
   std::string checkpoint;
+  /// The presumed columns that every record of the last full extract had.
+  std::vector<std::string> steady;
+
+  /// What the column `left_out` holds: those names, and then any that are `steady`.
+  [[nodiscard]] std::string pack_left_out() const;
 
   /// Reads the columns `definition, source_columns, left_out, checkpoint`.
   static ExtractMemory read(Cursor& row);

@@ -148,7 +148,7 @@ void write_load(sql::Connection& connection, int64_t run, size_t index, const Lo
 // Not REPLACE, which on MySQL locks gaps in the second index and so makes runs deadlock with their neighbours.
 int64_t write_run(sql::Connection& connection, const RunRecord& run, bool is_stored) {
   const std::string columns = pack(run.extract.columns);
-  const std::string left_out = pack(run.extract.left_out);
+  const std::string left_out = run.extract.pack_left_out();
   const std::string parameters = encode_parameters(run.parameters);
   const std::string stages = encode_stages(run.stages);
   const std::string counts = encode_counts(run.counts);

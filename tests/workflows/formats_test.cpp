@@ -22,6 +22,43 @@ TEST(Formats, BytesAreForwardedExactlyUnderTheirOwnName) {
   EXPECT_EQ(project.read("out/empty-copy.dat"), "");
 }
 
+TEST(Formats, ListedMemberThatEveryRecordHadCannotVanish) {
+  struct Feeds {
+    std::string file, all, none, nulls;
+  };
+  for (const Feeds& feeds :
+       {Feeds{"in.json", R"([{"id":1,"mail":"a","nick":"x"},{"id":2,"mail":"b"}])", R"([{"id":1},{"id":2}])",
+              R"([{"id":1,"mail":null},{"id":2,"mail":null}])"},
+        Feeds{"in.xml", "<a><r id='1'><mail>a</mail><nick>x</nick></r><r id='2'><mail>b</mail></r></a>",
+              "<a><r id='1'/><r id='2'/></a>",
+              "<a xmlns:xsi='http://www.w3.org/2001/XMLSchema-instance'><r id='1'><mail xsi:nil='true'/></r>"
+              "<r id='2'><mail xsi:nil='true'/></r></a>"}}) {
+    Project project;
+    project.configure(job("path = '" + feeds.file + "', columns = ['id', 'mail', 'nick']", "",
+                          "path = 'out.csv', write = 'full'", "key = ['id']"));
+    const auto run_with = [&](const std::string& content) {
+      project.write(feeds.file, content);
+      return project.run();
+    };
+    ASSERT_EQ(run_with(feeds.all).outcome(), "loaded +2 ~0 -0");
+    EXPECT_CONTAINS(run_with(feeds.none).json("/error"), "no longer has the column \"mail\".");
+    EXPECT_EQ(run_with(feeds.nulls).outcome(), "loaded +0 ~2 -0");
+    EXPECT_EQ(run_with(feeds.none).exit, 1);
+    EXPECT_EQ(project.sluice("resync people --adopt-columns").exit, 0);
+    EXPECT_EQ(project.run().outcome(), "loaded +0 ~0 -0");
+  }
+}
+
+TEST(Formats, ListedMemberMayBeAbsentFromAllOfADelta) {
+  Project project;
+  project.configure(job("path = 'in.json', columns = ['id', 'mail'], delta = true", "",
+                        "path = 'out.csv', write = 'full'", "key = ['id']"));
+  for (const char* content : {R"([{"id":1,"mail":"a"}])", R"([{"id":2}])"}) {
+    project.write("in.json", content);
+    EXPECT_EQ(project.run().outcome(), "loaded +1 ~0 -0");
+  }
+}
+
 TEST(Formats, EncodedBytesCanBeDecodedAgain) {
   Project project;
   project.write("in.csv", "id,name,pin\n007,A & B,1234\n");
