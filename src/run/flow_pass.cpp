@@ -136,8 +136,8 @@ std::vector<Batch> Flow::enter(size_t node, size_t input, const Batch& batch, un
     return [&own, finish = std::move(finish)] { within(own.label, std::cref(finish)); };
   };
   if (is_gathered(node, input)) {
-    effects.emplace_back([&own, labelled, step, input, thread, whole = own.is_table(input) ? batch.unmarked() : batch] {
-      return labelled(within(own.label, [&] { return step->gather(input, whole, thread); }));
+    effects.emplace_back([&own, labelled, step, input, thread, batch] {
+      return labelled(within(own.label, [&] { return step->gather(input, batch, thread); }));
     });
     return {};
   }

@@ -65,6 +65,7 @@ class Aggregate final : public Step {
       : settings_(settings),
         input_(inputs[0]),
         expressions_(context.expressions),
+        warn_(context.reports.warn),
         by_(input_.indexes_of(settings.by.all)),
         hasher_(input_, by_),
         arguments_(context.threads, [this] { return bind_arguments(); }),
@@ -105,6 +106,12 @@ class Aggregate final : public Step {
   std::unique_ptr<Source> end_gathering() override {
     if (by_.empty() && lines_.empty()) lines_.push_back(1);
     keys_ = {};
+    if (const Bitmap strays = blank_spared_ - blank_sound_; !strays.empty()) {
+      warn_(lines_[strays.next(0)],
+            "this rejected record has no value in `by`, and may belong to any group, so all are left as they are. "
+            "Mend it, or drop such records with a `filter` step.");
+      spared_ = Bitmap::range(0, lines_.size());
+    }
     for (Measure& measure : measures_) {
       measure.met = {};
       measure.accumulator->resize(lines_.size());
@@ -146,6 +153,7 @@ class Aggregate final : public Step {
         for (size_t index = 0; index < values_.size(); ++index) values_[index].set(known, by.at(row, index));
         ++known;
       }
+      if (keys[row].has_blank) (by.is_marked(row) ? blank_spared_ : blank_sound_).add(groups[row]);
       if (by.is_marked(row)) {
         spared_.add(groups[row]);
       } else {
@@ -177,6 +185,7 @@ class Aggregate final : public Step {
   AggregateSettings settings_;
   Schema input_;
   expr::Context expressions_;
+  std::function<void(uint32_t line, const std::string& reason)> warn_;
   std::vector<size_t> by_;
   KeyHasher hasher_;
   PerThread<Arguments> arguments_;
@@ -190,6 +199,9 @@ class Aggregate final : public Step {
   std::vector<Cells> values_;
   std::deque<uint32_t> lines_;
   Bitmap spared_;
+  /// Of the groups with an empty value in `by`: those with a rejected record, and those with any other.
+  Bitmap blank_spared_;
+  Bitmap blank_sound_;
   std::vector<Measure> measures_;
 };
 

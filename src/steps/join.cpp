@@ -35,13 +35,21 @@ Join::Join(const NamePairs& on, std::span<const Schema> inputs, size_t table, st
 }
 
 Join::Entries Join::prepare(const Batch& table) const {
-  std::vector<Digest> keys = their_hasher_.hash(table);
+  const std::vector<Digest> keys = their_hasher_.hash(table);
+  Entries entries;
+  entries.keys.reserve(keys.size());
   Selection rows;
   for (uint32_t row = 0; row < keys.size(); ++row) {
-    if (!keys[row].has_blank) rows.push_back(row);
+    if (keys[row].has_blank) continue;
+    if (!table.is_marked(row)) {
+      rows.push_back(row);
+      entries.keys.push_back(keys[row]);
+    } else if (table.marks[row] == Mark::spared) {
+      entries.rejected.push_back(keys[row]);
+    }
   }
-  std::erase_if(keys, [](const Digest& key) { return key.has_blank; });
-  return {table.select(rows), std::move(keys)};
+  entries.records = table.select(rows);
+  return entries;
 }
 
 void Join::end_table() const {
@@ -54,6 +62,16 @@ std::vector<uint32_t> Join::find(const Batch& batch) const {
   std::vector<uint32_t> numbers = keys_.find(keys);
   for (size_t row = 0; row < keys.size(); ++row) numbers[row] = keys[row].has_blank ? blank : numbers[row];
   return numbers;
+}
+
+Selection Join::find_rejected(const Batch& batch) const {
+  if (rejected_.size() == 0) return {};
+  const std::vector<uint32_t> numbers = rejected_.find(own_hasher_.hash(batch));
+  Selection rows;
+  for (uint32_t row = 0; row < numbers.size(); ++row) {
+    if (numbers[row] != KeyTable::absent) rows.push_back(row);
+  }
+  return rows;
 }
 
 }  // namespace sluice::steps

@@ -25,20 +25,25 @@ class Join {
   [[nodiscard]] const Layout& theirs() const { return theirs_; }
 
   struct Entries {
-    /// Those records of the table that have no empty value where they are matched.
+    /// Those records of the table that are not marked, and have no empty value where they are matched.
     Batch records;
     std::vector<Digest> keys;
+    /// The keys of those that a step has rejected.
+    std::vector<Digest> rejected;
   };
 
   /// Thread-safe.
   [[nodiscard]] Entries prepare(const Batch& table) const;
   /// As `KeyTable::add`.
   std::vector<uint32_t> add(std::span<const Digest> keys) { return keys_.add(keys); }
+  void add_rejected(std::span<const Digest> keys) { rejected_.add(keys); }
   /// Throws if nothing was added.
   void end_table() const;
 
   /// For each record, the number of its match, `KeyTable::absent` or `blank`. Thread-safe.
   [[nodiscard]] std::vector<uint32_t> find(const Batch& batch) const;
+  /// The records that would match one that a step has rejected. Thread-safe.
+  [[nodiscard]] Selection find_rejected(const Batch& batch) const;
 
  private:
   std::string name_;
@@ -47,6 +52,7 @@ class Join {
   KeyHasher own_hasher_;
   KeyHasher their_hasher_;
   KeyTable keys_;
+  KeyTable rejected_;
 };
 
 }  // namespace sluice::steps

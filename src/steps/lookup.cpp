@@ -28,6 +28,7 @@ class Lookup final : public Step {
     Join::Entries entries = join_.prepare(batch);
     auto encoded = std::make_shared<diff::EncodedRows>(codec_->encode(entries.records.project(sources_)));
     return [this, entries = std::move(entries), encoded] {
+      if (context_.spares) join_.add_rejected(entries.rejected);
       const std::vector<uint32_t> numbers = join_.add(entries.keys);
       for (size_t row = 0; row < numbers.size(); ++row) {
         if (numbers[row] == rows_.size()) {
@@ -57,26 +58,40 @@ class Lookup final : public Step {
     for (size_t place = 0; place < targets_.size(); ++place)
       std::ranges::copy(found.column(place), put_column(output, targets_[place]).begin());
 
-    if (settings_.unmatched == Unmatched::null) return {{std::move(output)}};
+    const Faults faults = find_faults(batch, matches);
+    output = faults.rejected_from(output, context_.spares);
     if (settings_.unmatched == Unmatched::drop) {
       Selection kept;
-      for (uint32_t row = 0; row < batch.rows(); ++row) {
-        if (matches[row] < Join::blank || batch.is_marked(row)) kept.push_back(row);
+      for (uint32_t row = 0; row < output.rows(); ++row) {
+        if (matches[row] < Join::blank || output.is_marked(row)) kept.push_back(row);
       }
-      return {{routed(output, kept, context_.withdraws)}};
+      output = routed(output, kept, context_.withdraws);
     }
-    Faults faults(batch);
-    for (uint32_t row = 0; row < batch.rows(); ++row) {
-      if (matches[row] != KeyTable::absent || batch.is_marked(row)) continue;
-      const std::string reason = diff::describe_key(join_.own(), batch, row) + " is not in " + join_.name();
-      if (settings_.unmatched == Unmatched::fail) throw RecordError(batch.lines[row], reason);
-      faults.add(row, reason);
-    }
-    return {{faults.rejected_from(output, context_.spares)}, faults.telling(context_.reports.reject)};
+    return {{std::move(output)}, faults.telling(context_.reports.reject)};
   }
 
  private:
   [[nodiscard]] bool has_codes() const { return !settings_.codes.empty(); }
+
+  [[nodiscard]] Faults find_faults(const Batch& batch, const std::vector<uint32_t>& matches) const {
+    const auto lacks_match = [&](uint32_t row) { return matches[row] == KeyTable::absent && !batch.is_marked(row); };
+    Faults faults(batch);
+    if (settings_.unmatched == Unmatched::null || settings_.unmatched == Unmatched::drop) {
+      // Its match has not gone, so neither a default nor a delete would be true.
+      for (const uint32_t row : join_.find_rejected(batch)) {
+        if (lacks_match(row))
+          faults.add(row, diff::describe_key(join_.own(), batch, row) + " has a rejected record in " + join_.name());
+      }
+      return faults;
+    }
+    for (uint32_t row = 0; row < batch.rows(); ++row) {
+      if (!lacks_match(row)) continue;
+      const std::string reason = diff::describe_key(join_.own(), batch, row) + " is not in " + join_.name();
+      if (settings_.unmatched == Unmatched::fail) throw RecordError(batch.lines[row], reason);
+      faults.add(row, reason);
+    }
+    return faults;
+  }
 
   void choose_columns() {
     const Schema& table = inputs_[1];

@@ -15,6 +15,39 @@ std::string job_with_steps(const std::string& rest, const std::string& extract =
 constexpr const char* into_table = "loads = [{ agent = 'db', table = 'people', create = true }]\n";
 constexpr const char* schools = "extracts.schools = { agent = 'files', path = 'schools.csv' }\n";
 
+TEST(Steps, ARejectedRecordOfNoKnownGroupShortensNoTotal) {
+  Project project;
+  project.configure(job_with_steps(R"(
+steps = [{ type = "cast", types = { id = "integer" }, on_error = "reject" },
+         { type = "aggregate", by = ["id"], set = { calls = 'count(*)' } }]
+)") + into_table);
+  project.write("people.csv", "id\n1\n1\n2\n");
+  ASSERT_EQ(project.run().outcome(), "loaded +2 ~0 -0");
+  project.write("people.csv", "id\n1\n1x\n2\n");
+  const Ended ended = project.run();
+  EXPECT_EQ(ended.outcome(), "partial +0 ~0 -0");
+  EXPECT_CONTAINS(ended.err, "may belong to any group");
+}
+
+TEST(Steps, ARecordWhoseMatchIsRejectedGetsNeitherADefaultNorADelete) {
+  for (const std::string unmatched : {"default = 0", "unmatched = 'drop'"}) {
+    Project project;
+    project.configure(job_with_steps(R"(
+extracts.fees = { agent = "files", path = "fees.csv" }
+steps = [{ from = "fees", type = "cast", types = { fee = "integer" }, on_error = "reject" },
+         { name = "totals", type = "aggregate", by = ["id"], set = { owed = 'sum(fee)' } },
+         { from = "extract", type = "lookup", with = "totals", on = ["id"], )" +
+                                     unmatched + " }]\n") +
+                      into_table);
+    project.write("people.csv", "id\na\nb\n");
+    project.write("fees.csv", "id,fee\na,1\na,2\nb,5\n");
+    ASSERT_EQ(project.run().outcome(), "loaded +2 ~0 -0");
+    project.write("fees.csv", "id,fee\na,1\na,x\nb,6\n");
+    EXPECT_EQ(project.run().outcome(), "partial +0 ~1 -0");
+    EXPECT_EQ(project.db("SELECT owed FROM people ORDER BY id"), (Table{{"3"}, {"6"}}));
+  }
+}
+
 TEST(Steps, ARecordThatLosesItsMatchIsKeptAndAnEmptyTableLoadsNothing) {
   Project project;
   project.configure(job_with_steps(R"(
