@@ -169,7 +169,7 @@ class Worker::Services {
 
   void give_up(std::exception_ptr failure) {
     const std::lock_guard lock(mutex_);
-    failure_ = std::move(failure);
+    if (!failure_) failure_ = std::move(failure);
     crew_.set_open(false);
     stops_ = 2;
     changed_.notify_all();
