@@ -153,9 +153,15 @@ std::vector<std::string> MysqlLink::first_row(std::string_view statement) {
 }
 
 void MysqlLink::raise(const ::sql::SQLException& error) {
+  // The client library puts this in place of any error from the server that has one of its own numbers.
+  constexpr int malformed_packet = 2027;
+  const std::string_view advice =
+      error.getErrorCode() == malformed_packet
+          ? ". A SIGNAL whose MYSQL_ERRNO is a client's, such as 2001 or 5001, causes this. Leave that unset"
+          : "";
   const bool is_raised = is_signal(error.getErrorCode(), error.getSQLState());
   raise(cause_of(error.getErrorCode(), error.getSQLState()),
-        std::string(is_raised ? raised_opening : "") + error.what());
+        fmt::format("{}{}{}", is_raised ? raised_opening : "", error.what(), advice));
 }
 
 void MysqlLink::raise(Cause cause, std::string_view message) {

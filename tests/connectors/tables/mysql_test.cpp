@@ -247,6 +247,12 @@ TEST_F(Mysql, SignalOfATriggerRejectsItsRecord) {
   EXPECT_EQ(select("SELECT id FROM t"), (Table{{"1"}, {"3"}}));
 }
 
+TEST_F(Mysql, SignalWithAClientsNumberIsExplained) {
+  create();
+  run("CREATE TRIGGER guard BEFORE INSERT ON t FOR EACH ROW SIGNAL SQLSTATE '45000' SET MYSQL_ERRNO = 5001");
+  EXPECT_FAILS(insert({{"1", "a"}}), "A SIGNAL whose MYSQL_ERRNO");
+}
+
 TEST_F(Mysql, FullDiskIsNotARejection) {
   create();
   run("CREATE TRIGGER full_disk BEFORE INSERT ON t FOR EACH ROW "
