@@ -83,6 +83,8 @@ Expression::~Expression() = default;
 
 const Column& Expression::result() const { return bound_->program.result; }
 
+std::span<const size_t> Expression::inputs() const { return bound_->program.columns; }
+
 void Expression::evaluate(const Batch& batch, std::span<Value> results, Arena& arena) {
   const Program& program = bound_->program;
   if (program.is_column) {

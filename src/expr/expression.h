@@ -27,6 +27,8 @@ class Expression {
 
   /// Describes the results, but for a name. They are sensitive if any column that it reads is.
   [[nodiscard]] const Column& result() const;
+  /// The columns that it reads.
+  [[nodiscard]] std::span<const size_t> inputs() const;
 
   /// Gives a value for each row. They point into `arena` or `batch`. A fault in one record is a RecordError,
   /// or NULL if the record is marked.

@@ -1,8 +1,22 @@
 #include "steps/derivation.h"
 
+#include <algorithm>
+
 #include "steps/columns.h"
 
 namespace sluice::steps {
+namespace {
+
+/// A rejected record's NULL may stand for a value that could not be worked out. A key made up around it, as by
+/// `concat`, would be another record's, and its own would seem to have gone.
+void keep_unknown(const Batch& input, std::span<const size_t> columns, std::span<Value> results) {
+  for (size_t row = 0; row < input.marks.size(); ++row) {
+    const auto is_null = [&](size_t column) { return input.at(row, column).is_null(); };
+    if (input.marks[row] == Mark::spared && std::ranges::any_of(columns, is_null)) results[row] = Value::null();
+  }
+}
+
+}  // namespace
 
 Derivation::Derivation(const std::vector<std::pair<std::string, std::string>>& set, Schema input,
                        const expr::Context& context)
@@ -20,7 +34,9 @@ Batch Derivation::apply(const Batch& input) {
   Arena& arena = output.add_arena();
   for (auto& [index, expression] : entries_) {
     const Batch before = output;
-    expression.evaluate(before, put_column(output, index), arena);
+    const std::span<Value> results = put_column(output, index);
+    expression.evaluate(before, results, arena);
+    keep_unknown(before, expression.inputs(), results);
   }
   return output;
 }

@@ -15,6 +15,18 @@ std::string job_with_steps(const std::string& rest, const std::string& extract =
 constexpr const char* into_table = "loads = [{ agent = 'db', table = 'people', create = true }]\n";
 constexpr const char* schools = "extracts.schools = { agent = 'files', path = 'schools.csv' }\n";
 
+TEST(Steps, AKeyMadeFromARejectedValueCausesNoDelete) {
+  Project project;
+  project.configure(job_with_steps(R"(
+steps = [{ type = "cast", types = { term = "integer" }, on_error = "reject" },
+         { type = "derive", set = { id = 'name || coalesce(term, 0)' } }]
+)") + into_table);
+  project.write("people.csv", "name,term\na,1\nb,2\n");
+  ASSERT_EQ(project.run().outcome(), "loaded +2 ~0 -0");
+  project.write("people.csv", "name,term\na,1x\nb,2\n");
+  EXPECT_EQ(project.run().outcome(), "partial +0 ~0 -0");
+}
+
 TEST(Steps, ARejectedRecordOfNoKnownGroupShortensNoTotal) {
   Project project;
   project.configure(job_with_steps(R"(
