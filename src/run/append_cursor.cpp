@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "run/cursor_pass.h"
-#include "run/name_agent.h"
 #include "run/parcel.h"
 
 namespace sluice::run {
@@ -33,12 +32,6 @@ store::LoadCursor settled_cursor(AppendSession& session, const job::Load& load) 
   return cursor;
 }
 
-void fail_load(AppendSession& session, size_t place, const Error& error) {
-  const job::Load& load = *session.job().enabled_loads()[place];
-  const std::string& reason = session.run().loads[place].error = naming_agent(load, session.turn().explain(error));
-  session.turn().journal().error(fmt::format("{} failed: {}", load.label(), reason), load.agent);
-}
-
 /// Loads that have got equally far share one extraction.
 std::vector<std::vector<CursorLoad>> group_loads(AppendSession& session) {
   std::vector<std::vector<CursorLoad>> groups;
@@ -50,7 +43,7 @@ std::vector<std::vector<CursorLoad>> group_loads(AppendSession& session) {
           groups, [&](const auto& members) { return members.front().cursor.checkpoint == load.cursor.checkpoint; });
       (group == groups.end() ? groups.emplace_back() : *group).push_back(std::move(load));
     } catch (const Error& error) {
-      fail_load(session, place, error);
+      session.fail_load(place, error);
     }
   }
   return groups;
@@ -73,7 +66,7 @@ Result append_cursor(Turn& turn, const job::Job& job, const Occasion& occasion) 
         append_from_checkpoint(session, group);
       } catch (const Error& error) {
         if (groups.size() == 1) throw;
-        for (const CursorLoad& load : group) fail_load(session, load.place, error);
+        for (const CursorLoad& load : group) session.fail_load(load.place, error);
       }
     }
   });

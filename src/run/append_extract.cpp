@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "diff/pace.h"
 #include "diff/spool.h"
-#include "run/name_agent.h"
 #include "run/tickets.h"
 #include "store/triggers.h"
 
@@ -59,7 +58,7 @@ class Appender {
     turn_.end_stage(run_, "extract");
 
     for (size_t i = 0; i < loads_.size(); ++i) {
-      attempt(places_[i], *loads_[i], [&] {
+      attempt(places_[i], [&] {
         Bitmap withheld = unfit;
         while (!deliver(places_[i], *loads_[i], *shares[i], extraction.flow(), withheld)) continue;
       });
@@ -109,7 +108,7 @@ class Appender {
       std::iota(places.begin(), places.end(), 0);
     }
     for (const size_t place : places) {
-      attempt(place, *enabled[place], [&] {
+      attempt(place, [&] {
         if (session_.has_arrived(progress_, *enabled[place])) return;
         places_.push_back(place);
         loads_.push_back(enabled[place]);
@@ -117,14 +116,12 @@ class Appender {
     }
   }
 
-  void attempt(size_t place, const job::Load& load, const std::function<void()>& action) {
+  void attempt(size_t place, const std::function<void()>& action) {
     try {
       action();
     } catch (const Error& error) {
       has_failed_ = true;
-      if (!consignment_.on_failure(place, error)) return;
-      run_.loads[place].error = naming_agent(load, turn_.explain(error));
-      turn_.journal().error(fmt::format("{} failed: {}", load.label(), run_.loads[place].error), load.agent);
+      if (consignment_.on_failure(place, error)) session_.fail_load(place, error);
     }
   }
 

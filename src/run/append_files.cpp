@@ -7,7 +7,6 @@
 #include "run/append_extract.h"
 #include "run/arrival_source.h"
 #include "run/intray.h"
-#include "run/name_agent.h"
 #include "run/take_files.h"
 #include "run/tickets.h"
 
@@ -151,8 +150,8 @@ class FileAppender {
           send(file, skipped, {place}, faults);
           continue;
         }
-        faults.passing = run_.loads[place].error = naming_agent(*loads_[place], turn_.explain(error));
-        turn_.journal().error(fmt::format("{} failed: {}", loads_[place]->label(), faults.passing));
+        session_.fail_load(place, error);
+        faults.passing = run_.loads[place].error;
         ++failures_[place];
       }
     }

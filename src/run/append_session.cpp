@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "run/name_agent.h"
 #include "run/session.h"
 #include "run/tickets.h"
 
@@ -55,6 +56,16 @@ bool AppendSession::has_arrived(std::string_view progress, const job::Load& load
   const std::optional<Ticket> ticket = find_ticket(progress, load.name);
   if (!ticket) return false;
   return ticket->delivery.empty() || load.destination->settle(turn_.request(run_, job_, load), ticket->text);
+}
+
+std::string AppendSession::blame_load(size_t place, const Error& error) {
+  const job::Load& load = *job_.enabled_loads()[place];
+  run_.loads[place].error = naming_agent(load, turn_.explain(error));
+  return fmt::format("{} failed: {}", load.label(), run_.loads[place].error);
+}
+
+void AppendSession::fail_load(size_t place, const Error& error) {
+  turn_.journal().error(blame_load(place, error), job_.enabled_loads()[place]->agent);
 }
 
 Result AppendSession::perform(const std::function<void()>& work) {

@@ -28,6 +28,11 @@ class AppendSession {
   /// Whether a task with this progress has had its records delivered to `load`. Throws if that cannot be found out.
   bool has_arrived(std::string_view progress, const job::Load& load);
 
+  /// Makes `error` that of the load at `place` among the enabled ones, and returns a line that says so.
+  [[nodiscard]] std::string blame_load(size_t place, const Error& error);
+  /// The same, and the line goes to the journal.
+  void fail_load(size_t place, const Error& error);
+
   /// Keeps the run from counting as loaded, for a reason that is no one load's.
   void note_shortfall(std::string reason) { shortfall_ = std::move(reason); }
 

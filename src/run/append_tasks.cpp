@@ -4,7 +4,6 @@
 #include <map>
 
 #include "connectors/queue/queue_agent.h"
-#include "run/name_agent.h"
 #include "run/parcel.h"
 #include "run/send_messages.h"
 #include "run/task_source.h"
@@ -200,8 +199,7 @@ class TaskAppender {
         tasks_.hand_back_from(records.lines.front());
         return false;
       }
-      const std::string& cause = session_.run().loads[index].error = naming_agent(*loads_[index], turn_.explain(error));
-      const std::string message = fmt::format("load \"{}\" failed: {}", loads_[index]->name, cause);
+      const std::string message = session_.blame_load(index, error);
       // One task may have many records.
       std::vector<uint32_t> lines;
       std::ranges::unique_copy(records.lines, std::back_inserter(lines));
