@@ -45,26 +45,18 @@ void Family::commit(const std::function<Session::Step(Member&)>& prepare, const 
     steps.push_back(prepare(member));
     if (member.own_turn) member.session.blobs().flush();
   }
-  // Each child's journal keeps its lines until the head's transaction has committed them.
-  std::vector<std::span<const store::LogEntry>> lines(members_.size());
-  const std::function<void(size_t)> gather_and_commit = [&](size_t next) {
-    if (next < members_.size()) {
-      return members_[next].session.journal().save([&](std::span<const store::LogEntry> unsaved) {
-        lines[next] = unsaved;
-        gather_and_commit(next + 1);
-      });
+  std::deque<Journal::Unsaved> of_children;
+  for (size_t index = 1; index < members_.size(); ++index) of_children.emplace_back(members_[index].session.journal());
+  head().session.commit([&](const store::Fenced& transaction) {
+    also(transaction);
+    for (size_t index = 1; index < steps.size(); ++index) {
+      const store::Fenced proved = members_[index].session.lease().prove(transaction);
+      steps[index](proved);
+      store::append_log(proved, of_children[index - 1].lines());
     }
-    head().session.commit([&](const store::Fenced& transaction) {
-      also(transaction);
-      for (size_t index = 1; index < steps.size(); ++index) {
-        const store::Fenced proved = members_[index].session.lease().prove(transaction);
-        steps[index](proved);
-        store::append_log(proved, lines[index]);
-      }
-      steps.front()(transaction);
-    });
-  };
-  gather_and_commit(1);
+    steps.front()(transaction);
+  });
+  for (Journal::Unsaved& unsaved : of_children) unsaved.mark_saved();
 }
 
 void Family::hold(const Also& also) {

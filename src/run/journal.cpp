@@ -39,14 +39,15 @@ void Journal::add(log::Level level, const std::string& message, const std::strin
   if (level == log::Level::warning && warnings_.size() < most_listed) warnings_.push_back(shown);
 }
 
-void Journal::save(const std::function<void(std::span<const store::LogEntry>)>& write) {
-  const std::lock_guard turn(saving_);
-  std::unique_lock lock(mutex_);
-  const std::vector<store::LogEntry> lines = unsaved_;
-  lock.unlock();
-  write(lines);
-  lock.lock();
-  unsaved_.erase(unsaved_.begin(), unsaved_.begin() + std::ssize(lines));
+Journal::Unsaved::Unsaved(Journal& journal) : journal_(journal), turn_(journal.saving_) {
+  const std::lock_guard lock(journal.mutex_);
+  lines_ = journal.unsaved_;
+}
+
+void Journal::Unsaved::mark_saved() {
+  const std::lock_guard lock(journal_.mutex_);
+  journal_.unsaved_.erase(journal_.unsaved_.begin(), journal_.unsaved_.begin() + std::ssize(lines_));
+  lines_.clear();
 }
 
 std::vector<std::string> Journal::take_warnings() {

@@ -41,8 +41,20 @@ class Journal {
 
   static constexpr size_t most_listed = 10'000;
 
-  /// Passes the lines that the store does not have yet to `write`, and keeps them if that throws.
-  void save(const std::function<void(std::span<const store::LogEntry>)>& write);
+  /// The lines that the store does not have yet. While one lives, no other thread gets any, so that they are stored in
+  /// order. The journal keeps them unless `mark_saved` is called.
+  class Unsaved {
+   public:
+    explicit Unsaved(Journal& journal);
+
+    [[nodiscard]] std::span<const store::LogEntry> lines() const { return lines_; }
+    void mark_saved();
+
+   private:
+    Journal& journal_;
+    const std::lock_guard<std::mutex> turn_;
+    std::vector<store::LogEntry> lines_;
+  };
 
   /// The first `most_listed` since the last call.
   std::vector<std::string> take_warnings();
@@ -53,7 +65,6 @@ class Journal {
   const std::string job_;
   std::atomic<int64_t> run_ = 0;
   std::atomic<log::Level> trace_ = log::Level::off;
-  /// Held throughout a save, so that lines reach the store in order.
   std::mutex saving_;
   std::mutex mutex_;
   std::vector<store::LogEntry> unsaved_;

@@ -56,12 +56,12 @@ Session::Session(Turn& turn)
 }
 
 void Session::commit(const Step& step) {
-  journal_.save([&](std::span<const store::LogEntry> lines) {
-    blobs_.commit([&](const Fenced& transaction) {
-      step(transaction);
-      store::append_log(transaction, lines);
-    });
+  Journal::Unsaved unsaved(journal_);
+  blobs_.commit([&](const Fenced& transaction) {
+    step(transaction);
+    store::append_log(transaction, unsaved.lines());
   });
+  unsaved.mark_saved();
 }
 
 Result Session::perform(const std::function<void()>& work) {

@@ -66,12 +66,12 @@ void Turn::set_file(std::string path) {
 }
 
 void Turn::write(const std::function<void(const store::Fenced&)>& action) {
-  journal_.save([&](std::span<const store::LogEntry> lines) {
-    lease_->write([&](const store::Fenced& transaction) {
-      action(transaction);
-      store::append_log(transaction, lines);
-    });
+  Journal::Unsaved unsaved(journal_);
+  lease_->write([&](const store::Fenced& transaction) {
+    action(transaction);
+    store::append_log(transaction, unsaved.lines());
   });
+  unsaved.mark_saved();
 }
 
 void Turn::stop(Stop cause, std::string reason) {
@@ -124,9 +124,8 @@ void Turn::watch(const std::stop_token& end) {
     if (is_late) stop(Stop::timed_out, "it took longer than its timeout of " + duration_text(timeout));
     try {
       follow_controls();
-      journal_.save([&](std::span<const store::LogEntry> lines) {
-        if (!lines.empty()) lease_->write([&](const store::Fenced& fenced) { store::append_log(fenced, lines); });
-      });
+      const bool has_news = !Journal::Unsaved(journal_).lines().empty();
+      if (has_news) write([](const store::Fenced&) {});
     } catch (const Error& error) {
       // The run's own next write meets the same fault, if it lasts.
       log::write(log::Level::debug, error.what(), {.job = job_});
