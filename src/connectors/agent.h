@@ -153,6 +153,9 @@ struct Traits {
   bool readable = false;
   /// Sending the opposite does not take back what it was sent, as with mail.
   bool irrevocable = false;
+  /// A record that another load of the place has taken over is sent as an update to that load's values. A reader who
+  /// is shown only the old record would otherwise never hear that it has left.
+  bool hears_of_moves = false;
 };
 
 /// Where one load's records go.

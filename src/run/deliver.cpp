@@ -3,7 +3,6 @@
 #include <map>
 #include <utility>
 
-#include "connectors/zone/zone_agent.h"
 #include "diff/change_reader.h"
 #include "run/progress.h"
 #include "run/redact.h"
@@ -107,7 +106,7 @@ class Dispatch::Sender {
     // Upserts go first, so that a key that was only respelt keeps its row, and children move before a parent goes.
     Progress progress("loading " + request_.load, numbers.count());
     send(upserts, &Sink::upsert, &progress);
-    publish_moves();
+    if (traits_.hears_of_moves) send_moves();
     send(deletes, &Sink::remove, &progress);
 
     diff::Outcomes& outcomes = receipt_.outcomes;
@@ -123,10 +122,7 @@ class Dispatch::Sender {
     outcomes.unknown |= unsettled_;
   }
 
-  /// A subscriber whose filter passes only the old record would otherwise never hear that it has left.
-  void publish_moves() {
-    const connectors::TopicLoad* topic = connectors::topic_of(shipment_.staged.load->destination.get());
-    if (topic == nullptr || topic->outbound) return;
+  void send_moves() {
     for (Moves& moves : moves_) {
       std::erase_if(moves.positions, [&](const auto& move) { return !receipt_.released.has(move.first); });
       read_moves(shipment_.blobs, changes_, moves, shipment_.environment.threads, [&](const Changes& updates) {

@@ -11,8 +11,8 @@ namespace sluice::run {
 namespace {
 
 /// Whether some load has yet to be offered a message up to `newest`.
-bool lags_behind(store::Database& store, const job::Job& job, zone::MessageId newest) {
-  if (store.get(zone::find_agent, zone::queue_of_job(job.name)).acknowledged.events >= newest) return false;
+bool lags_behind(store::Database& store, const job::Job& job, const zone::AgentState& queue, zone::MessageId newest) {
+  if (queue.acknowledged.events >= newest) return false;
   // Without a key, the queue also keeps what a load has refused.
   return !job.key.empty() || std::ranges::any_of(job.enabled_loads(), [&](const job::Load* load) {
     const auto cursor = find_cursor(store, job, *load);
@@ -20,8 +20,8 @@ bool lags_behind(store::Database& store, const job::Job& job, zone::MessageId ne
   });
 }
 
-zone::MessageId newest_for(store::Database& store, const job::Job& job) {
-  return store.get(zone::find_agent, zone::queue_of_job(job.name)).newest.events;
+zone::AgentState read_queue_of(store::Database& store, const job::Job& job) {
+  return store.get(zone::find_agent, zone::queue_of_job(job.name));
 }
 
 bool has_a_failure(const store::RunRecord& run) {
@@ -42,7 +42,8 @@ bool is_time_to_retry(const store::RunRecord& run) {
 
 bool is_topic_due(store::Database& store, const job::Job& job) {
   if (store.get(store::find_job, job.name).held_run != 0) return false;
-  if (lags_behind(store, job, newest_for(store, job))) return job.key.empty() || !awaits_first_record(store, job);
+  const zone::AgentState queue = read_queue_of(store, job);
+  if (lags_behind(store, job, queue, queue.newest.events)) return job.key.empty() || !awaits_first_record(store, job);
   return std::ranges::any_of(store.get(store::list_runs, job.name, 1), is_time_to_retry);
 }
 
@@ -50,9 +51,10 @@ Found follow_topic(Turn& turn, const job::Job& job, const Occasion& occasion) {
   store::Database& store = turn.environment().store;
   if (!store.get(occasion.supervisor.may_claim) || !is_topic_due(store, job)) return Found::nothing;
   occasion.supervisor.on_claim();
-  const zone::MessageId newest = newest_for(store, job);
+  const zone::MessageId newest = read_queue_of(store, job).newest.events;
   const store::RunRecord run = take_turn(turn, job, occasion).run;
-  return has_a_failure(run) || lags_behind(store, job, newest) ? Found::trouble : Found::work;
+  return has_a_failure(run) || lags_behind(store, job, read_queue_of(store, job), newest) ? Found::trouble
+                                                                                          : Found::work;
 }
 
 }  // namespace sluice::run

@@ -65,7 +65,9 @@ class TopicDestination final : public Destination {
  public:
   explicit TopicDestination(TopicLoad load) : load_(std::move(load)) {}
 
-  [[nodiscard]] Traits traits() const override { return {.table = true, .atomic = true, .joins_store = true}; }
+  [[nodiscard]] Traits traits() const override {
+    return {.table = true, .atomic = true, .joins_store = true, .hears_of_moves = !load_.outbound};
+  }
   [[nodiscard]] std::string place() const override { return "topic:" + load_.topic; }
 
   void check_layout(const Layout& layout) const override {
