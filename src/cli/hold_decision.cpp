@@ -8,7 +8,7 @@
 #include "cli/signals.h"
 #include "ops/follow_events.h"
 #include "ops/json_reports.h"
-#include "run/explain.h"
+#include "run/explanation.h"
 
 namespace sluice::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "diff/change_reader.h"
 #include "ops/change_filter.h"
-#include "run/explanation.h"
+#include "run/outcome.h"
 #include "store/dropped.h"
 
 namespace sluice::ops {

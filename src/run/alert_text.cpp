@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "run/explain.h"
+#include "run/explanation.h"
 #include "run/journal.h"
 #include "run/without_values.h"
 #include "store/event_record.h"

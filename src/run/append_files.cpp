@@ -7,6 +7,7 @@
 #include "run/append_extract.h"
 #include "run/arrival_source.h"
 #include "run/intray.h"
+#include "run/outcome.h"
 #include "run/take_files.h"
 #include "run/tickets.h"
 

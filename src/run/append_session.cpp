@@ -3,15 +3,13 @@
 #include <algorithm>
 
 #include "run/name_agent.h"
-#include "run/session.h"
+#include "run/outcome.h"
 #include "run/tickets.h"
 
 namespace sluice::run {
 
 using store::Fenced;
 using store::Status;
-
-bool got_nothing(const store::LoadRecord& load) { return load.inserted + load.updated + load.deleted == 0; }
 
 AppendSession::AppendSession(Turn& turn, const job::Job& job, store::RunRecord run)
     : turn_(turn), job_(job), run_(std::move(run)) {

@@ -51,6 +51,4 @@ class AppendSession {
   bool has_begun_ = false;
 };
 
-bool got_nothing(const store::LoadRecord& load);
-
 }  // namespace sluice::run

@@ -9,6 +9,7 @@
 #include "diff/segment_reader.h"
 #include "run/family.h"
 #include "run/freeze.h"
+#include "run/outcome.h"
 #include "run/pipeline.h"
 #include "run/spare.h"
 
@@ -29,10 +30,7 @@ uint64_t fingerprint_of(store::Blobs& blobs, std::span<const StagedLoad> staged)
   return sum;
 }
 
-bool has_changes(const store::RunRecord& run) {
-  return std::ranges::any_of(
-      run.loads, [](const store::LoadRecord& load) { return load.inserted + load.updated + load.deleted > 0; });
-}
+bool has_changes(const store::RunRecord& run) { return !std::ranges::all_of(run.loads, got_nothing); }
 
 }  // namespace
 

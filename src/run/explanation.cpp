@@ -6,10 +6,12 @@
 #include "base/secret.h"
 #include "base/text.h"
 #include "diff/change_reader.h"
+#include "run/outcome.h"
 #include "run/stage.h"
 #include "safeguard/survey.h"
 #include "store/dropped.h"
 #include "store/last_load.h"
+#include "store/scratch_blobs.h"
 
 namespace sluice::run {
 namespace {
@@ -171,11 +173,6 @@ Explanation Explainer::finish(bool names_jobs) {
 
 }  // namespace
 
-bool has_tripped(const store::RunRecord& run, const store::LoadRecord& load) {
-  return std::ranges::any_of(run.trips,
-                             [&](const store::Trip& trip) { return trip.child.empty() && trip.load == load.name; });
-}
-
 std::vector<store::RunRecord> with_descendants(store::Database& store, const job::Catalog* catalog,
                                                const store::RunRecord& run) {
   std::vector<store::RunRecord> runs{run};
@@ -200,6 +197,16 @@ Explanation explain(store::Database& store, const store::Blobs& blobs, const job
     if (!run.loads.empty()) explainer.add_config(run, job);
   }
   return explainer.finish(runs.size() > 1);
+}
+
+std::vector<std::string> explain_in_words(store::Database& store, const job::Catalog* catalog,
+                                          const store::RunRecord& run, bool with_values) {
+  const store::ScratchBlobs blobs(store);
+  const Explanation explanation = explain(store, blobs, catalog, with_descendants(store, catalog, run), with_values);
+  std::vector<std::string> sentences;
+  sentences.reserve(explanation.points.size());
+  for (const Explanation::Point& point : explanation.points) sentences.push_back(point.in_words());
+  return sentences;
 }
 
 }  // namespace sluice::run

@@ -37,9 +37,6 @@ struct Explanation {
   std::vector<ChangedColumn> columns;
 };
 
-/// Whether it is one of the loads for which the run is or was held.
-bool has_tripped(const store::RunRecord& run, const store::LoadRecord& load);
-
 /// The run, and then those that its job's descendants had with it.
 std::vector<store::RunRecord> with_descendants(store::Database& store, const job::Catalog* catalog,
                                                const store::RunRecord& run);
@@ -47,5 +44,11 @@ std::vector<store::RunRecord> with_descendants(store::Database& store, const job
 /// Explains the loads of `runs` that have a change set in `blobs`. See `explain_in_words` for what it quotes.
 Explanation explain(store::Database& store, const store::Blobs& blobs, const job::Catalog* catalog,
                     std::span<const store::RunRecord> runs, bool with_values);
+
+/// What is notable about the changes of a run's loads and of its children's: a sentence each, the most telling first.
+/// Without values it quotes no record, and gives only columns' names and counts. It never quotes a sensitive column,
+/// which includes those that `catalog`, if there is one, now calls so.
+std::vector<std::string> explain_in_words(store::Database& store, const job::Catalog* catalog,
+                                          const store::RunRecord& run, bool with_values);
 
 }  // namespace sluice::run

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "run/outcome.h"
 #include "store/controls.h"
 
 namespace sluice::run {

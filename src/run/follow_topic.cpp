@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "run/append_cursor.h"
+#include "run/outcome.h"
 #include "run/take_messages.h"
 #include "zone/consumer.h"
 #include "zone/spans.h"
@@ -22,11 +23,6 @@ bool lags_behind(store::Database& store, const job::Job& job, const zone::AgentS
 
 zone::AgentState read_queue_of(store::Database& store, const job::Job& job) {
   return store.get(zone::find_agent, zone::queue_of_job(job.name));
-}
-
-bool has_a_failure(const store::RunRecord& run) {
-  return run.status == store::Status::failed ||
-         std::ranges::count(run.loads, store::Status::failed, &store::LoadRecord::status) != 0;
 }
 
 bool is_time_to_retry(const store::RunRecord& run) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "diff/change_reader.h"
+#include "run/day_count.h"
 #include "run/fit_limits.h"
-#include "run/guard.h"
 #include "run/past_runs.h"
 #include "safeguard/census.h"
 #include "safeguard/judge.h"

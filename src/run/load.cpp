@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "run/deliver.h"
 #include "run/name_agent.h"
+#include "run/outcome.h"
 #include "run/referred.h"
 #include "store/blobs.h"
 

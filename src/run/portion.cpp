@@ -7,6 +7,7 @@
 #include "expr/change_condition.h"
 #include "job/zone.h"
 #include "record/time_text.h"
+#include "run/outcome.h"
 #include "store/baselines.h"
 #include "store/scratch_blobs.h"
 
@@ -94,15 +95,6 @@ class Apportioner {
     if (zone.day_of(due) < zone.day_of(std::chrono::floor<std::chrono::seconds>(environment_.clock())))
       fail<UsageError>("--defer-deletes: {} is in the past.", quoted_value(text));
     return due;
-  }
-
-  /// By any of `rules`, or by any at all if there are none.
-  static bool has_tripped(const store::RunRecord& run, const store::LoadRecord& load,
-                          const std::vector<std::string>& rules = {}) {
-    return std::ranges::any_of(run.trips, [&](const store::Trip& trip) {
-      return trip.child.empty() && trip.load == load.name &&
-             (rules.empty() || std::ranges::count(rules, trip.rule) != 0);
-    });
   }
 
   [[nodiscard]] bool starts_from_nothing(const store::RunRecord& run, const store::LoadRecord& load) const {

@@ -5,8 +5,9 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "diff/fold.h"
-#include "run/guard.h"
+#include "run/day_count.h"
 #include "run/notify_changes.h"
+#include "run/outcome.h"
 #include "run/resume.h"
 #include "run/take_messages.h"
 
@@ -349,32 +350,6 @@ Result record_idle_run(Turn& turn, const store::RunRecord& run, const std::funct
     turn.check_stop();
     session.finish(Status::loaded, conclude());
   });
-}
-
-Status overall_status(const store::RunRecord& run) {
-  const auto all_are = [&](Status status) {
-    return std::ranges::all_of(run.loads, [&](const store::LoadRecord& load) { return load.status == status; });
-  };
-  if (all_are(Status::loaded)) return Status::loaded;
-  return all_are(Status::failed) ? Status::failed : Status::partial;
-}
-
-void note_shortfall(store::RunRecord& run, const std::string& shortfall) {
-  if (run.status != Status::loaded || (shortfall.empty() && run.invalid == 0)) return;
-  run.status = Status::partial;
-  run.error = shortfall.empty() ? "steps rejected " + counted(run.invalid, "record") : shortfall;
-}
-
-bool has_consumed_input(const store::RunRecord& run, const job::Job& job) {
-  if (run.status == Status::loaded) return true;
-  // A run that ended before its changes were cleared has no loads.
-  const bool was_cleared = (run.status == Status::partial || run.status == Status::failed) && !run.loads.empty();
-  return was_cleared && leaves_pending(job) && can_clear_all(run);
-}
-
-std::string describe_counts(const store::LoadRecord& load) {
-  return fmt::format("load \"{}\": {} inserted, {} updated, {} deleted, {} rejected", load.name, load.inserted,
-                     load.updated, load.deleted, load.rejected);
 }
 
 }  // namespace sluice::run

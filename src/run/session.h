@@ -90,17 +90,4 @@ class Session {
 /// Records a run that reads nothing. Unless the job is held, `conclude` gives its shortfall, or fails it by throwing.
 Result record_idle_run(Turn& turn, const store::RunRecord& run, const std::function<std::string()>& conclude);
 
-/// The status of a run whose loads have all ended.
-store::Status overall_status(const store::RunRecord& run);
-
-/// Makes a run that is loaded partial, if there is a `shortfall` or a step has rejected a record.
-void note_shortfall(store::RunRecord& run, const std::string& shortfall);
-
-/// Whether a run no longer needs its input: no step rejected a record, and each load's changes are loaded or, from a
-/// delta with a key, pending. So it may be true of a run that failed, and is false of one that is held or rolled back.
-bool has_consumed_input(const store::RunRecord& run, const job::Job& job);
-
-/// `load "lms": 1 inserted, …`, for the log.
-std::string describe_counts(const store::LoadRecord& load);
-
 }  // namespace sluice::run

@@ -7,6 +7,8 @@
 #include "connectors/files/name_order.h"
 #include "run/arrival_source.h"
 #include "run/intray.h"
+#include "run/outcome.h"
+#include "run/scope.h"
 #include "run/session.h"
 #include "run/take_files.h"
 
@@ -17,14 +19,7 @@ using store::Fenced;
 using store::FileState;
 using store::Status;
 
-bool is_snapshot(const job::Job& job) {
-  const job::Extract& extract = job.extract;
-  return extract.coverage == Coverage::full && extract.scope.where.empty() && extract.scope.columns.empty();
-}
-
-bool has_reached_all(const store::RunRecord& run) {
-  return std::ranges::count(run.loads, Status::failed, &store::LoadRecord::status) == 0;
-}
+bool is_snapshot(const job::Job& job) { return job.extract.coverage == Coverage::full && !has_scope(job); }
 
 class FileSynchroniser {
  public:
@@ -169,7 +164,7 @@ class FileSynchroniser {
     const bool is_consumed = has_consumed_input(run, job_);
     // A snapshot that some load keeps refusing must not hold back those that follow it.
     const bool is_superseded = run.status == Status::partial && job_.extract.coverage == Coverage::full &&
-                               (is_snapshot(job_) || has_reached_all(run)) && intray_.has_more();
+                               (is_snapshot(job_) || !has_a_failure(run)) && intray_.has_more();
     if (!is_consumed && !is_superseded)
       return intray_.leave_waiting(file, fmt::format("run {} did not load all of it", run.id));
     if (!is_consumed && !is_snapshot(job_)) Intray::note_rejections(file);

@@ -8,6 +8,7 @@
 #include "connectors/queue/queue_agent.h"
 #include "run/claimed_tasks.h"
 #include "run/claimer.h"
+#include "run/outcome.h"
 #include "run/session.h"
 #include "run/task_source.h"
 #include "run/tickets.h"
@@ -90,9 +91,8 @@ class QueueSynchroniser {
 
   void decide(const Result& result, std::span<const uint32_t> lines) {
     const store::RunRecord& run = result.run;
-    const auto has_failed = [](const store::LoadRecord& load) { return load.status == Status::failed; };
     if (run.status == Status::held) return tasks_.hand_back_from(lines.front());
-    if (run.status == Status::failed || std::ranges::any_of(run.loads, has_failed)) {
+    if (has_a_failure(run)) {
       // They wait for as long as it takes. Those that come meanwhile join them, and so reach the loads that work.
       tasks_.hand_back_from(lines.front());
       if (const auto stop = turn_.stopped(); stop && stop != Stop::timed_out) return;
