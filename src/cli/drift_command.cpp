@@ -58,9 +58,7 @@ Exit exit_without_drift(Drifts drifts) {
 }
 
 bool has_left_protected(const run::Result& repair) {
-  const auto has_spared = [](const store::RunRecord& run) {
-    return std::ranges::any_of(run.loads, [](const store::LoadRecord& load) { return load.spared > 0; });
-  };
+  const auto has_spared = [](const store::RunRecord& run) { return run.total(&store::LoadRecord::spared) > 0; };
   return has_spared(repair.run) || std::ranges::any_of(repair.children, has_spared);
 }
 

@@ -9,6 +9,8 @@
 #include "ops/follow_events.h"
 #include "ops/json_reports.h"
 #include "run/sequel.h"
+#include "store/corrections.h"
+#include "store/event_record.h"
 
 namespace sluice::cli {
 namespace {
@@ -17,8 +19,8 @@ using store::Status;
 
 std::string headline(const store::RunRecord& run) {
   const std::string subject = run.id == 0 ? run.job : fmt::format("{}, run {}", run.job, run.id);
-  const bool is_correction = run.command == "undo" || run.command == "repair" || run.command == "approve";
-  const std::string extracted = is_correction ? fmt::format("`{}` extracts nothing", run.command)
+  const bool reads_nothing = store::is_correction(run) || run.command == run::sequel_command;
+  const std::string extracted = reads_nothing ? fmt::format("`{}` extracts nothing", run.command)
                                               : counted(run.extracted, "record") + " extracted";
   switch (run.status) {
     case Status::queued:
@@ -68,8 +70,7 @@ std::string describe_counts(const store::RunRecord& run) {
 
 std::string describe_trips(const store::RunRecord& run) {
   std::string text;
-  for (const store::Trip& trip : run.trips)
-    text += fmt::format("  {}{}: {}.\n", trip.child.empty() ? "" : trip.child + ".", trip.load, trip.message);
+  for (const store::Trip& trip : run.trips) text += fmt::format("  {}.\n", store::describe(trip));
   return text;
 }
 

@@ -12,11 +12,6 @@ constexpr size_t default_runs = 50;
 
 std::vector<std::string> run_row(const store::RunRecord& run) {
   const auto count = [&](uint64_t number) { return run.status == store::Status::queued ? "-" : with_commas(number); };
-  const auto total = [&](uint64_t store::LoadRecord::* member) {
-    uint64_t sum = 0;
-    for (const store::LoadRecord& load : run.loads) sum += load.*member;
-    return count(sum);
-  };
   const std::string note = run.error.empty() ? run::describe_decision(run) : run.error;
   Milliseconds took{};
   for (const store::StageTime& stage : run.stages) took += stage.stage == "queued" ? Milliseconds() : stage.time;
@@ -28,10 +23,10 @@ std::vector<std::string> run_row(const store::RunRecord& run) {
           short_time(run.started),
           run.stages.empty() ? "-" : duration_text(took),
           count(run.extracted),
-          total(&store::LoadRecord::inserted),
-          total(&store::LoadRecord::updated),
-          total(&store::LoadRecord::deleted),
-          total(&store::LoadRecord::rejected),
+          count(run.total(&store::LoadRecord::inserted)),
+          count(run.total(&store::LoadRecord::updated)),
+          count(run.total(&store::LoadRecord::deleted)),
+          count(run.total(&store::LoadRecord::rejected)),
           run.worker.empty() ? "-" : printable(run.worker),
           printable(note, 120)};
 }

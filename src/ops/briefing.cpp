@@ -76,8 +76,7 @@ std::string Briefing::decision() const {
   if (run.decided_by.empty()) return "";
   std::string text = printable(run::describe_decision(run)) + (run.decision_reason.empty() ? "." : "");
   text.front() = static_cast<char>(text.front() - 'a' + 'A');
-  uint64_t left = 0;
-  for (const store::LoadRecord& load : run.loads) left += load.unapproved;
+  const uint64_t left = run.total(&store::LoadRecord::unapproved);
   return left == 0 ? text : fmt::format("{} (Not approved: {}.)", text, counted(left, "change"));
 }
 

@@ -32,8 +32,7 @@ bool is_fault_of_records(const Error& error) {
 std::string skip_note(const job::Load& load) { return " skip " + load.name; }
 
 uint32_t lines_to_skip(const Arrival& file, const job::Load& load) {
-  const std::optional<Ticket> note = find_ticket(file.record.progress, skip_note(load));
-  return note ? static_cast<uint32_t>(parse_integer(note->text).value_or(0)) : 0;
+  return static_cast<uint32_t>(find_number(file.record.progress, skip_note(load)).value_or(0));
 }
 
 class FileAppender {
@@ -119,8 +118,8 @@ class FileAppender {
             load->agent);
       }
       if (file.is_unrelated || !has_arrived) continue;
-      file.record.progress = with_ticket(without_ticket(file.record.progress, load->name),
-                                         {.load = skip_note(*load), .text = std::to_string(whole_lines)});
+      file.record.progress =
+          with_number(without_ticket(file.record.progress, load->name), skip_note(*load), whole_lines);
     }
   }
 

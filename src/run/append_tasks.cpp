@@ -59,7 +59,7 @@ class TaskAppender {
       result_.table_error = turn_.explain(error);
       return tasks_.hand_back_from(records.lines.front());
     } catch (const Error& error) {
-      if (is_called_off()) return tasks_.hand_back_from(records.lines.front());
+      if (turn_.is_called_off()) return tasks_.hand_back_from(records.lines.front());
       const bool is_shape = job_.queue()->columns.empty() && dynamic_cast<const UnknownColumn*>(&error) != nullptr;
       std::string reason = turn_.explain(error);
       if (is_shape && !reason.ends_with('.') && !reason.ends_with('?')) reason += '.';
@@ -103,11 +103,6 @@ class TaskAppender {
       share = keep_lines(share, [&](uint32_t line) { return tasks_.is_done(line); });
     }
     result_.work += std::chrono::steady_clock::now() - start - extraction.flow().table_time();
-  }
-
-  [[nodiscard]] bool is_called_off() const {
-    const auto stop = turn_.stopped();
-    return stop && stop != Stop::timed_out;
   }
 
   void deliver(size_t index, const Layout& layout, const Batch& share) {
@@ -195,7 +190,7 @@ class TaskAppender {
       return true;
     } catch (const Error& error) {
       if (records.rows() == 0) return false;
-      if (is_called_off()) {
+      if (turn_.is_called_off()) {
         tasks_.hand_back_from(records.lines.front());
         return false;
       }

@@ -9,6 +9,7 @@
 #include "run/outcome.h"
 #include "run/stage.h"
 #include "safeguard/survey.h"
+#include "store/corrections.h"
 #include "store/dropped.h"
 #include "store/last_load.h"
 #include "store/scratch_blobs.h"
@@ -92,8 +93,8 @@ std::vector<Finding> Explainer::survey(const store::RunRecord& run, const job::J
   const Population population = population_of(store_, blobs_, run, load);
   const diff::Segments baseline = population.baseline.segments;
   if (survey.end_changes()) read(baseline, [&](const Changes& batch) { return survey.count_in(batch.records()); });
-  const bool has_lines = run.command != "undo" && run.command != "repair" && load.adopted == 0 &&
-                         (job == nullptr || job->extract.coverage == Coverage::full);
+  const bool has_lines =
+      !store::is_correction(run) && load.adopted == 0 && (job == nullptr || job->extract.coverage == Coverage::full);
   if (population.is_as_it_was && has_lines && counts.deletes > 0)
     find_tail(blobs_, baseline, changes.removed, survey.tail());
 
@@ -178,7 +179,7 @@ std::vector<store::RunRecord> with_descendants(store::Database& store, const job
   std::vector<store::RunRecord> runs{run};
   if (run.id == 0) return runs;
   const bool is_head = run.head_run == 0;
-  for (store::RunRecord& other : store.get(store::runs_under, is_head ? run.id : run.head_run)) {
+  for (store::RunRecord& other : store.get(store::runs_under, run.top_run())) {
     const job::Job* job = job_if_any(catalog, other.job);
     if (is_head || (job != nullptr && std::ranges::count(runs, job->parent, &store::RunRecord::job) != 0))
       runs.push_back(std::move(other));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "store/corrections.h"
+
 namespace sluice::run {
 namespace {
 
@@ -53,10 +55,8 @@ std::string earlier_decision(store::Database& store, std::span<const int64_t> ru
   return {};
 }
 
-int64_t top_run_of(const store::RunRecord& run) { return run.head_run == 0 ? run.id : run.head_run; }
-
 std::string_view verb_of_decision(const store::RunRecord& run) {
-  if (run.command == "undo" || run.command == "repair") return run.command;
+  if (store::is_correction(run)) return run.command;
   return run.status == store::Status::rolled_back ? "rolled back" : "approved";
 }
 
@@ -99,10 +99,10 @@ void require_reviewed(store::Database& store, std::span<const store::RunRecord> 
   std::vector<int64_t> strays;
   for (const int64_t id : reviewed) {
     const auto run = std::ranges::find_if(held, [&](const auto& each) { return each.id == id || each.head_run == id; });
-    run == held.end() ? strays.push_back(id) : heads.push_back(top_run_of(*run));
+    run == held.end() ? strays.push_back(id) : heads.push_back(run->top_run());
   }
   for (const store::RunRecord& run : held) {
-    if (std::ranges::count(heads, top_run_of(run)) != 0) continue;
+    if (std::ranges::count(heads, run.top_run()) != 0) continue;
     fail("job \"{}\" is held by run {}, {}. Review that one first.{}", run.job, run.id,
          strays.empty() ? "which no --run names" : fmt::format("not run {}", strays.front()),
          earlier_decision(store, strays));

@@ -12,10 +12,9 @@ constexpr const char* first_due_ticket = "(due)";
 
 /// A message that is refused gets a new place in the queue, so its first is kept in its progress.
 Instant first_due(store::Task& task) {
-  const std::optional<Ticket> ticket = find_ticket(task.progress, first_due_ticket);
-  if (ticket && task.attempts != 0) return Instant(Milliseconds(parse_integer(ticket->text).value_or(0)));
-  task.progress =
-      with_ticket(task.progress, {.load = first_due_ticket, .text = std::to_string(store::stored(task.available))});
+  const std::optional<int64_t> noted = find_number(task.progress, first_due_ticket);
+  if (noted && task.attempts != 0) return Instant(Milliseconds(*noted));
+  task.progress = with_number(task.progress, first_due_ticket, store::stored(task.available));
   return task.available;
 }
 

@@ -5,6 +5,7 @@
 #include "run/correction.h"
 #include "run/family.h"
 #include "run/latest_run.h"
+#include "store/corrections.h"
 
 namespace sluice::run {
 namespace {
@@ -15,9 +16,7 @@ std::optional<store::RunRecord> last_run_with_loads(store::Database& store, cons
   });
 }
 
-bool was_approved(const store::RunRecord& run) {
-  return !run.decided_by.empty() && run.command != "undo" && run.command != "repair";
-}
+bool was_approved(const store::RunRecord& run) { return !run.decided_by.empty() && !store::is_correction(run); }
 
 /// The job's approved run or its last sequel. None if the decision did not cover the job, or a later run has done the
 /// work: the frozen changes must not replace newer ones.

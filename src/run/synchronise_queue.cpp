@@ -26,12 +26,7 @@ constexpr std::string_view hold_note = " hold";
 constexpr std::string_view failures_note = " failures";
 
 int64_t read_note(const store::Task& task, std::string_view note) {
-  const auto ticket = find_ticket(task.progress, note);
-  return ticket ? parse_integer(ticket->text).value_or(0) : 0;
-}
-
-std::string note_of(std::string_view note, int64_t number) {
-  return with_ticket({}, {.load = std::string(note), .text = std::to_string(number)});
+  return find_number(task.progress, note).value_or(0);
 }
 
 class QueueSynchroniser {
@@ -49,7 +44,7 @@ class QueueSynchroniser {
                       [&](uint32_t line, const std::string& reason) { tasks_.bury(line, reason); });
     group.records = keep_lines(group.records, [&](uint32_t line) { return tasks_.is_done(line); });
     occasion.on_hold = [&](const Fenced& transaction, int64_t run) {
-      for (const uint32_t line : living()) tasks_.task(line).progress = note_of(hold_note, run);
+      for (const uint32_t line : living()) tasks_.task(line).progress = with_number({}, hold_note, run);
       store::save_progress(transaction, tasks_.claim());
     };
     occasion.shortfall = [&] {
@@ -95,8 +90,8 @@ class QueueSynchroniser {
     if (has_a_failure(run)) {
       // They wait for as long as it takes. Those that come meanwhile join them, and so reach the loads that work.
       tasks_.hand_back_from(lines.front());
-      if (const auto stop = turn_.stopped(); stop && stop != Stop::timed_out) return;
-      tasks_.task(lines.front()).progress = note_of(failures_note, failures_ + 1);
+      if (turn_.is_called_off()) return;
+      tasks_.task(lines.front()).progress = with_number({}, failures_note, failures_ + 1);
       return tasks_.delay(lines.front(), tasks_.claim().policy.wait_after(failures_ + 1));
     }
     for (const uint32_t line : result.unaccepted)

@@ -51,4 +51,13 @@ std::string without_ticket(std::string_view progress, std::string_view load) {
   return text;
 }
 
+std::optional<int64_t> find_number(std::string_view progress, std::string_view note) {
+  const std::optional<Ticket> ticket = find_ticket(progress, note);
+  return ticket ? parse_integer(ticket->text) : std::nullopt;
+}
+
+std::string with_number(std::string_view progress, std::string_view note, int64_t number) {
+  return with_ticket(progress, {.load = std::string(note), .text = std::to_string(number)});
+}
+
 }  // namespace sluice::run

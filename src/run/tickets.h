@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -24,5 +25,9 @@ std::optional<Ticket> find_ticket(std::string_view progress, std::string_view lo
 std::string with_ticket(std::string_view progress, const Ticket& ticket);
 
 std::string without_ticket(std::string_view progress, std::string_view load);
+
+/// Progress also keeps notes, as tickets under names that no load can have. These two are for a note of a number.
+std::optional<int64_t> find_number(std::string_view progress, std::string_view note);
+std::string with_number(std::string_view progress, std::string_view note, int64_t number);
 
 }  // namespace sluice::run

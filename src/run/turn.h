@@ -45,6 +45,8 @@ class Turn {
   void check();
 
   [[nodiscard]] std::optional<Stop> stopped() const;
+  /// It was stopped from outside, so its work is not to blame.
+  [[nodiscard]] bool is_called_off() const { return stopped().value_or(Stop::timed_out) != Stop::timed_out; }
   /// What to report for an error. One that follows a stop is only its echo.
   [[nodiscard]] std::string explain(const std::exception& error) const;
   [[nodiscard]] std::string explain(const std::string& error) const;

@@ -8,6 +8,7 @@
 #include "run/family.h"
 #include "run/latest_run.h"
 #include "store/controls.h"
+#include "store/corrections.h"
 #include "store/dropped.h"
 
 namespace sluice::run {
@@ -34,8 +35,6 @@ bool changed_anything(const store::Blobs& blobs, const store::LoadRecord& load) 
   }
   return differs;
 }
-
-int64_t family_run_of(const store::RunRecord& run) { return run.head_run != 0 ? run.head_run : run.id; }
 
 /// The old record of each change, or the deletion of its new one if it had none.
 Batch reversed(const Changes& changes) {
@@ -73,8 +72,8 @@ Undo::Undo(const Environment& environment, const job::Job& job, int64_t pinned, 
   if (targets_.empty()) fail("job \"{}\" has no load that changed anything, so there is nothing to undo.", job.name);
   const store::RunRecord& any = targets_.begin()->second;
   const auto own = targets_.find(job.name);
-  run_ = own == targets_.end() ? family_run_of(any) : own->second.id;
-  if (pinned != 0 && pinned != run_ && pinned != family_run_of(any))
+  run_ = own == targets_.end() ? any.top_run() : own->second.id;
+  if (pinned != 0 && pinned != run_ && pinned != any.top_run())
     fail("the last load of job \"{}\" is run {}, not run {}. Only the last can be undone.", job.name, run_, pinned);
   for (const auto& target : targets_) store::require_kept_changes(target.second);
   for (const std::string& child : children_that_run(environment, job).paused) {
@@ -85,7 +84,7 @@ Undo::Undo(const Environment& environment, const job::Job& job, int64_t pinned, 
   const auto latest = find_latest_run(environment.store, job.name, [&](const store::RunRecord& run) {
     return run.command == "undo" || run.started <= any.started;
   });
-  if (latest && latest->command == "undo" && latest->id > family_run_of(any)) earlier_ = latest->id;
+  if (latest && latest->command == "undo" && latest->id > any.top_run()) earlier_ = latest->id;
 
   correction_.emplace(environment, job, "undo", [this](const Staging& staging) { return stage(staging); }, scratch);
   if (correction_->is_empty()) fail_as_empty();
@@ -96,15 +95,15 @@ std::map<std::string, store::RunRecord> Undo::find_targets(const store::Blobs& b
   std::pair<Instant, int64_t> newest;
   for (const job::Job* member : environment_.catalog.family_of(job_)) {
     auto run = find_latest_run(environment_.store, member->name, [&](const store::RunRecord& past) {
-      return past.command != "undo" && past.command != "repair" &&
-             std::ranges::any_of(past.loads,
-                                 [&](const store::LoadRecord& load) { return changed_anything(blobs, load); });
+      return !store::is_correction(past) && std::ranges::any_of(past.loads, [&](const store::LoadRecord& load) {
+        return changed_anything(blobs, load);
+      });
     });
     if (!run) continue;
-    newest = std::max(newest, {run->started, family_run_of(*run)});
+    newest = std::max(newest, {run->started, run->top_run()});
     targets.emplace(member->name, std::move(*run));
   }
-  std::erase_if(targets, [&](const auto& target) { return family_run_of(target.second) != newest.second; });
+  std::erase_if(targets, [&](const auto& target) { return target.second.top_run() != newest.second; });
   return targets;
 }
 

@@ -18,12 +18,6 @@ Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json
 /// Without a fraction, which many a table's column would refuse.
 std::string time_text(Instant instant) { return format_time(instant, "%Y-%m-%dT%H:%M:%SZ", "UTC"); }
 
-uint64_t total(const RunRecord& run, uint64_t LoadRecord::* count) {
-  uint64_t sum = 0;
-  for (const LoadRecord& load : run.loads) sum += load.*count;
-  return sum;
-}
-
 std::string error_of(const RunRecord& run) {
   const auto broken = std::ranges::find_if(run.loads, [](const LoadRecord& load) { return !load.error.empty(); });
   if (!run.error.empty() || broken == run.loads.end()) return run.error;
@@ -45,10 +39,10 @@ std::string outcome_of(const RunRecord& run) {
   const std::string error = error_of(run);
   if (run.status == Status::failed) return "failed: " + error;
   const std::string counts =
-      fmt::format("{} inserted, {} updated, {} deleted", with_commas(total(run, &LoadRecord::inserted)),
-                  with_commas(total(run, &LoadRecord::updated)), with_commas(total(run, &LoadRecord::deleted)));
+      fmt::format("{} inserted, {} updated, {} deleted", with_commas(run.total(&LoadRecord::inserted)),
+                  with_commas(run.total(&LoadRecord::updated)), with_commas(run.total(&LoadRecord::deleted)));
   if (run.status == Status::loaded) return "loaded: " + counts;
-  return fmt::format("partly loaded: {}, {} rejected{}", counts, with_commas(total(run, &LoadRecord::rejected)),
+  return fmt::format("partly loaded: {}, {} rejected{}", counts, with_commas(run.total(&LoadRecord::rejected)),
                      error.empty() ? "" : "; " + error);
 }
 
@@ -87,10 +81,10 @@ std::string event_record(const RunRecord& run, std::string_view event, size_t mo
               {"time", time_text(std::max(run.started, run.finished))},
               {"started", time_text(run.started)},
               {"extracted", run.extracted},
-              {"inserted", total(run, &LoadRecord::inserted)},
-              {"updated", total(run, &LoadRecord::updated)},
-              {"deleted", total(run, &LoadRecord::deleted)},
-              {"rejected", total(run, &LoadRecord::rejected)},
+              {"inserted", run.total(&LoadRecord::inserted)},
+              {"updated", run.total(&LoadRecord::updated)},
+              {"deleted", run.total(&LoadRecord::deleted)},
+              {"rejected", run.total(&LoadRecord::rejected)},
               {"invalid", run.invalid},
               {"error", text_or_null(error_of(run))},
               {"summary", summary_of(run)},

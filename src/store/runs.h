@@ -90,7 +90,8 @@ struct RunRecord {
   std::string job;
   /// Tells this run from one with the same number, after the store is restored from a backup.
   std::string nonce;
-  /// "run", "resync", "undo", "repair", "plan", "trigger", "schedule", "event", or "consume" for a realtime job's.
+  /// "run", "resync", "undo", "repair", "plan", "trigger", "schedule" or "event"; "approve" for the rest of an
+  /// approval, and "consume" for a realtime job's.
   std::string command;
   Status status = Status::running;
   /// While it is queued, when that was.
@@ -132,6 +133,14 @@ struct RunRecord {
 
   /// The job at which its hold is approved or rolled back.
   [[nodiscard]] const std::string& decided_at() const { return root.empty() ? job : root; }
+  /// The run at the head of its family, which may be this one.
+  [[nodiscard]] int64_t top_run() const { return head_run == 0 ? id : head_run; }
+  /// One of the counts, over all its loads.
+  [[nodiscard]] uint64_t total(uint64_t LoadRecord::* count) const {
+    uint64_t sum = 0;
+    for (const LoadRecord& load : loads) sum += load.*count;
+    return sum;
+  }
 };
 
 /// Holds the blobs of a run's change sets.
