@@ -29,10 +29,7 @@ void require_pull(const zone::Subscriber& agent) {
 Milliseconds poll_time(const Arguments& query) {
   if (!query.has("wait")) return std::chrono::seconds(10);
   const int64_t seconds = parse_integer(query.text("wait")).value_or(-1);
-  const Milliseconds wait =
-      seconds < 0 ? query.duration("wait") : std::chrono::seconds(std::min<int64_t>(seconds, 86'400));
-  if (wait > longest_wait) fail<UsageError>("\"wait\" can be at most {}.", duration_text(longest_wait));
-  return wait;
+  return checked_wait(seconds < 0 ? query.duration("wait") : std::chrono::seconds(std::min<int64_t>(seconds, 86'400)));
 }
 
 std::string published_json(const zone::Published& published) {

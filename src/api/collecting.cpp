@@ -10,7 +10,7 @@
 #include "formats/view_reader.h"
 #include "net/url.h"
 #include "ops/answer.h"
-#include "ops/preview.h"
+#include "ops/json_objects.h"
 
 namespace sluice::api {
 namespace {

@@ -4,13 +4,16 @@
 
 namespace sluice::api {
 
+Milliseconds checked_wait(Milliseconds wait) {
+  if (wait > longest_wait) fail<UsageError>("\"wait\" can be at most {}.", duration_text(longest_wait));
+  return wait;
+}
+
 Milliseconds wait_of(const Arguments& body, Milliseconds otherwise) {
   if (!body.has("wait")) return otherwise;
   if (body.text("wait") == "true") return std::chrono::minutes(1);
   if (body.text("wait") == "false") return {};
-  const Milliseconds wait = body.duration("wait");
-  if (wait > longest_wait) fail<UsageError>("\"wait\" can be at most {}.", duration_text(longest_wait));
-  return wait;
+  return checked_wait(body.duration("wait"));
 }
 
 void wait_until(Call& call, Milliseconds wait, const std::function<bool()>& is_over) {

@@ -9,6 +9,9 @@ namespace sluice::api {
 
 constexpr Milliseconds longest_wait = std::chrono::minutes(10);
 
+/// Throws a UsageError if it is more than that.
+Milliseconds checked_wait(Milliseconds wait);
+
 /// What the body's "wait" says.
 Milliseconds wait_of(const Arguments& body, Milliseconds otherwise);
 

@@ -80,8 +80,7 @@ std::string describe_messages(const std::vector<ops::ShownMessage>& messages, co
 }
 
 Exit show_agent_queue(Invocation& invocation) {
-  const ops::MessageQuery query{invocation.has("aside"), invocation.has("values"),
-                                static_cast<size_t>(invocation.number("limit", 20))};
+  const ops::MessageQuery query{invocation.has("aside"), invocation.has("values"), invocation.limit(20)};
   const run::Environment environment = invocation.environment();
   const ops::AgentStatus agent =
       ops::agent_with_queue(environment.store, environment.catalog, invocation.argument(0), "It has no queue.");
@@ -95,7 +94,7 @@ Exit show_agent_queue(Invocation& invocation) {
 }
 
 Exit show_agent_log(Invocation& invocation, bool only_errors) {
-  const auto most = static_cast<size_t>(invocation.number("limit", 200));
+  const auto most = invocation.limit(200);
   const run::Environment environment = invocation.environment();
   const auto read = only_errors ? ops::read_agent_errors : ops::read_agent_log;
   const auto entries = read(environment.store, environment.catalog, invocation.argument(0), most);

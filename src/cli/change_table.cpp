@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "record/show_value.h"
+#include "run/portion.h"
 
 namespace sluice::cli {
 namespace {
@@ -57,8 +58,7 @@ void print_change_table(const ops::Review& review, size_t most) {
   for (const ops::Review::Load& load : review.loads()) {
     const ChangeCounts counts = load.changes.count(load.chosen);
     const uint64_t all = load.changes.all().count();
-    print(fmt::format("\n{}: {}, {}, {}{}\n", load.label, counted(counts.inserts, "insert"),
-                      counted(counts.updates, "update"), counted(counts.deletes, "delete"),
+    print(fmt::format("\n{}: {}{}\n", load.label, run::counts_in_words(counts),
                       counts.total() < all ? fmt::format(" (filtered from {})", counted(all, "change")) : ""));
     print_changes(review, load, most, plain_words);
   }

@@ -21,8 +21,7 @@ Exit show_cursor(Invocation& invocation) {
 
 Exit reset(Invocation& invocation) {
   const job::Job& job = invocation.catalog().job(invocation.argument(0));
-  if (job.key.empty() && should_ask(invocation) && !ask("The next run will append again what it reads again. Go on?"))
-    fail("nothing was done.");
+  if (job.key.empty()) confirm(invocation, "The next run will append again what it reads again. Go on?");
   ops::reset_cursors(invocation.environment(), job.name, invocation.text("load"), invocation.text("from"),
                      decider_of(invocation));
   return show_cursor(invocation);

@@ -40,4 +40,8 @@ bool ask(const std::string& question) {
   return fold_name(answer) == "y" || fold_name(answer) == "yes";
 }
 
+void confirm(const Invocation& invocation, const std::string& question) {
+  if (should_ask(invocation) && !ask(question)) fail("nothing was done.");
+}
+
 }  // namespace sluice::cli

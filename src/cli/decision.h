@@ -17,5 +17,7 @@ Option yes_option();
 bool should_ask(const Invocation& invocation);
 /// True for a yes.
 bool ask(const std::string& question);
+/// Asks if it should, and throws unless the answer is yes.
+void confirm(const Invocation& invocation, const std::string& question);
 
 }  // namespace sluice::cli

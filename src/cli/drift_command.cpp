@@ -75,8 +75,7 @@ run::Result repair_all(Invocation& invocation, const job::Job& job, Drifts drift
     removed += drift.removed();
   }
   const std::string what = fmt::format("{} edited and {} removed", with_commas(edited), with_commas(removed));
-  if (should_ask(invocation) && !ask(fmt::format("Send the expected values for the {}?", what)))
-    fail("nothing was done.");
+  confirm(invocation, fmt::format("Send the expected values for the {}?", what));
   run::Result result;
   const Interruption interruption;
   ops::with_events(environment, [&] { result = repair.load(decider_of(invocation), "found " + what); });

@@ -45,8 +45,7 @@ Exit undo_last_load(Invocation& invocation) {
     plan.warnings = undo.notes();
     return print(invocation.json() ? ops::run_json(plan) : "Nothing was done, because of --dry-run.\n");
   }
-  if (should_ask(invocation) && !ask(fmt::format("Take back run {}, and pause job \"{}\"?", undo.run(), job.name)))
-    fail("nothing was done.");
+  confirm(invocation, fmt::format("Take back run {}, and pause job \"{}\"?", undo.run(), job.name));
 
   const Exit exit =
       run_with_events(invocation, [&](const run::Environment&) { return undo.load(decider_of(invocation)); });

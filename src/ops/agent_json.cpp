@@ -8,8 +8,6 @@
 namespace sluice::ops {
 namespace {
 
-Json time_or_null(Instant instant) { return instant == Instant() ? Json() : Json(iso_time(instant)); }
-
 Json count_or_null(std::optional<uint64_t> count) { return count ? Json(*count) : Json(); }
 
 std::string shown_message_json(const ShownMessage& message) {
@@ -20,13 +18,8 @@ std::string shown_message_json(const ShownMessage& message) {
             {"from", or_null(message.publisher)},
             {"bytes", message.bytes}};
   if (message.at != Instant()) json.update({{"set_aside", iso_time(message.at)}, {"reason", message.reason}});
-  std::string text = compact(json);
-  if (message.values.empty()) return text;
-  // The values go in as they were written, since parsing would round their numbers.
-  std::string values = message.values;
-  std::ranges::replace_if(values, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
-  text.pop_back();
-  return fmt::format(R"({},"values":{}}})", text, values);
+  if (message.values.empty()) return compact(json);
+  return fmt::format(R"({}"values":{}}})", unclosed(json), on_one_line(message.values));
 }
 
 }  // namespace
@@ -41,7 +34,7 @@ Json agent_json(const AgentStatus& agent) {
           {"mode", or_null(agent.mode)},
           {"age_ms", agent.age.count()},
           {"set_aside", agent.backlog.set_aside},
-          {"last_contact", time_or_null(agent.queue.last_contact)},
+          {"last_contact", or_null(agent.queue.last_contact)},
           {"jobs", agent.jobs}};
 }
 
@@ -58,7 +51,7 @@ std::string agent_details_json(const AgentDetails& details) {
                  {"enabled", agent.queue.enabled},
                  {"sleeping", agent.queue.sleeping},
                  {"blocked", agent.queue.blocked},
-                 {"failing_since", time_or_null(agent.queue.failing_since)},
+                 {"failing_since", or_null(agent.queue.failing_since)},
                  {"publish", details.publishes},
                  {"provide", details.provides},
                  {"open_requests", details.open_requests},

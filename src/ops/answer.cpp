@@ -10,9 +10,10 @@
 #include "connectors/queue/queue_agent.h"
 #include "connectors/record_template.h"
 #include "job/wiring.h"
-#include "ops/preview.h"
+#include "ops/json_objects.h"
 #include "record/batch_source.h"
 #include "run/claimed_tasks.h"
+#include "run/sample.h"
 
 namespace sluice::ops {
 namespace {

@@ -4,6 +4,7 @@
 #include "connectors/tables/cursor_mark.h"
 #include "ops/json_parts.h"
 #include "run/append_cursor.h"
+#include "run/correction.h"
 #include "run/session.h"
 #include "run/tickets.h"
 
@@ -79,9 +80,7 @@ void reset_cursors(const run::Environment& environment, const std::string& job, 
                    const std::string& from, const store::Decider& decider) {
   const job::Job& own = job_with_cursor(environment, job);
   if (!load.empty() && !own.key.empty()) fail<UsageError>("the loads of a job with a key share one cursor.");
-  if (!load.empty() && own.find_load(load) == nullptr) {
-    fail<UsageError>("job \"{}\" has no load {}.", own.name, quoted_value(load));
-  }
+  if (!load.empty()) run::load_named(own, load);
   const std::string checkpoint = checkpoint_at(from);
   run::Turn turn(environment, own.name);
   // The cursor's column may be sensitive.

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/text.h"
-#include "formats/encoder.h"
+#include "ops/json_objects.h"
 #include "ops/json_parts.h"
 #include "ops/json_reports.h"
 #include "ops/review_part.h"
@@ -11,18 +11,12 @@
 namespace sluice::ops {
 namespace {
 
-/// A JSON object for each record. They never pass through a Json, which would round long numbers.
-std::vector<std::string> record_objects(const Schema& schema, const Batch& records) {
-  const Changes inserts{.ops = std::vector(records.rows(), Op::insert), .after = records};
-  return split(formats::jsonl_encoder({schema}, formats::Content::records)->encode(inserts).view(), '\n');
-}
-
 /// Each with a comma in front.
 Buffer drifted_records(const Layout& layout, const Changes& changes) {
   const bool are_edited = changes.after.width() != 0;
-  const auto keys = record_objects(layout.schema.project(layout.key), changes.before.project(layout.key));
-  const auto expected = record_objects(layout.schema, changes.before);
-  const auto found = are_edited ? record_objects(layout.schema, changes.after) : std::vector<std::string>();
+  const auto keys = json_objects(layout.schema.project(layout.key), changes.before.project(layout.key));
+  const auto expected = json_objects(layout.schema, changes.before);
+  const auto found = are_edited ? json_objects(layout.schema, changes.after) : std::vector<std::string>();
   Buffer text;
   for (size_t row = 0; row < changes.size(); ++row) {
     text.append(fmt::format(R"(,{{"state":"{}","key":{},"expected":{},"found":{}}})", are_edited ? "edited" : "removed",
@@ -58,9 +52,7 @@ void write_drift_json(store::Blobs& scratch, const std::string& job, std::span<c
                       const run::Result* repair, const Write& write) {
   write(fmt::format(R"({{"job":{},"loads":[)", formats::json_string(job)));
   for (const run::Drift& drift : drifts) {
-    std::string opening = compact(drift_json(drift));
-    opening.pop_back();
-    write(fmt::format(R"({}{},"records":[)", &drift == drifts.data() ? "" : ",", opening));
+    write(fmt::format(R"({}{}"records":[)", &drift == drifts.data() ? "" : ",", unclosed(drift_json(drift))));
     if (drift.has_drifted()) {
       const Review review = review_drift(scratch, drift);
       const Review::Load& load = review.loads().front();

@@ -63,20 +63,18 @@ Json queue_json(const store::QueueStatus& queue) {
 
 /// An object goes in as it was written, since parsing would round its numbers. Anything else goes in as a string.
 std::string payload_json(const std::string& payload) {
-  std::string text(trim(payload));
+  const std::string text(trim(payload));
   if (!text.starts_with('{') || text.find('\0') != std::string::npos || !Json::accept(text)) return compact(payload);
-  std::ranges::replace_if(text, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
-  return text;
+  return on_one_line(text);
 }
 
 std::string task_json(const ShownTask& shown) {
-  std::string text = compact({{"id", shown.id},
-                              {"available", iso_time(shown.available)},
-                              {"attempts", shown.attempts},
-                              {"error", or_null(shown.error)},
-                              {"members", shown.members}});
-  text.pop_back();
-  return fmt::format("{},\"payload\":{}}}", text, shown.payload ? payload_json(*shown.payload) : "null");
+  const std::string start = unclosed({{"id", shown.id},
+                                      {"available", iso_time(shown.available)},
+                                      {"attempts", shown.attempts},
+                                      {"error", or_null(shown.error)},
+                                      {"members", shown.members}});
+  return fmt::format("{}\"payload\":{}}}", start, shown.payload ? payload_json(*shown.payload) : "null");
 }
 
 }  // namespace

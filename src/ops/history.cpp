@@ -103,13 +103,12 @@ std::vector<const job::Load*> loads_keyed_by(const job::Job& job, const std::str
 
 std::string event_json(const History::Event& event) {
   const store::RunRecord& run = event.run;
-  std::string text = compact(
+  std::string text = unclosed(
       {{"run", run.id},
        {"time", iso_time(std::max(run.started, run.finished))},
        {"command", run.command},
        {"status", name_of(event.outcome)},
        {"decision", run.decided_by.empty() ? Json() : Json{{"by", run.decided_by}, {"reason", run.decision_reason}}}});
-  text.back() = ',';
   // The members of the change follow, as they are written everywhere.
   write_jsonl(event.review, 1, [&](std::string_view line) { text += trim(line.substr(1)); });
   return text;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <string>
 
@@ -15,6 +16,19 @@ using Json = nlohmann::ordered_json;
 inline std::string compact(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 inline std::string line(const Json& json) { return compact(json) + "\n"; }
 
+/// An object that has members, less its end, so that more can follow as text. Parsing those would round their numbers.
+inline std::string unclosed(const Json& object) {
+  std::string text = compact(object);
+  text.back() = ',';
+  return text;
+}
+
+/// JSON as someone else wrote it, fit for a report of one line.
+inline std::string on_one_line(std::string json) {
+  std::ranges::replace_if(json, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
+  return json;
+}
+
 template <class Items, class Convert>
 Json array_of(const Items& items, Convert convert) {
   Json array = Json::array();
@@ -24,6 +38,7 @@ Json array_of(const Items& items, Convert convert) {
 
 inline Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 inline Json or_null(int64_t number) { return number == 0 ? Json() : Json(number); }
+inline Json or_null(Instant instant) { return instant == Instant() ? Json() : Json(iso_time(instant)); }
 
 struct AgentStatus;
 struct HandlerStatus;

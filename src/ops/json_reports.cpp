@@ -53,7 +53,6 @@ Json result_json(const run::Result& result) {
 }  // namespace
 
 Json record_json(const store::RunRecord& run) {
-  const bool finished = run.finished != Instant{};
   Json json{{"job", run.job},
             {"run", or_null(run.id)},
             {"status", name_of(run.status)},
@@ -61,7 +60,7 @@ Json record_json(const store::RunRecord& run) {
             {"loads", array_of(run.loads, load_json)},
             {"command", run.command},
             {"started", iso_time(run.started)},
-            {"finished", finished ? Json(iso_time(run.finished)) : Json()},
+            {"finished", or_null(run.finished)},
             {"error", or_null(run.error)},
             {"trips", array_of(run.trips, trip_json)},
             {"worker", or_null(run.worker)},

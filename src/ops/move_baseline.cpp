@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "run/correction.h"
 #include "run/session.h"
 
 namespace sluice::ops {
@@ -20,8 +21,8 @@ struct Address {
 };
 
 const job::Load& find_heir(const job::Job& job, const Address& to, const store::BaselineRecord& baseline) {
-  if (const job::Load* named = job.find_load(to.load.empty() ? baseline.load : to.load)) return *named;
-  if (!to.load.empty()) fail<UsageError>("job \"{}\" has no load {}.", job.name, quoted_value(to.load));
+  if (!to.load.empty()) return run::load_named(job, to.load);
+  if (const job::Load* namesake = job.find_load(baseline.load)) return *namesake;
   std::vector<const job::Load*> heirs = job.enabled_loads();
   if (heirs.size() > 1)
     std::erase_if(heirs, [&](const job::Load* load) { return load->destination->place() != baseline.place; });

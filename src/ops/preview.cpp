@@ -4,7 +4,7 @@
 
 #include "base/secret.h"
 #include "base/text.h"
-#include "formats/encoder.h"
+#include "ops/json_objects.h"
 #include "ops/json_parts.h"
 #include "run/pipeline.h"
 
@@ -75,14 +75,6 @@ std::vector<Preview> preview(const run::Environment& environment, const job::Job
     previews.push_back({std::move(sample), taps[previews.size()].name});
   }
   return previews;
-}
-
-std::vector<std::string> json_objects(const Schema& schema, const Batch& records) {
-  if (records.rows() == 0) return {};
-  Layout layout{schema};
-  const Buffer lines = formats::jsonl_encoder(layout, formats::Content::records)
-                           ->encode({.ops = std::vector(records.rows(), Op::insert), .after = records});
-  return split(lines.view().substr(0, lines.size() - 1), '\n');
 }
 
 std::string previews_json(const std::vector<Preview>& previews) {

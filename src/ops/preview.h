@@ -21,7 +21,4 @@ std::vector<Preview> preview(const run::Environment& environment, const job::Job
 
 std::string previews_json(const std::vector<Preview>& previews);
 
-/// A JSON object for each record.
-std::vector<std::string> json_objects(const Schema& schema, const Batch& records);
-
 }  // namespace sluice::ops

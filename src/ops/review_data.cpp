@@ -115,13 +115,12 @@ void write_page_data(store::Database& store, const Review& review, size_t most, 
   };
   write_safely("{\"history\":" + compact(histories_json(store, review)) + ",\"loads\":[");
   for (const Review::Load& load : review.loads()) {
-    std::string opening = compact({{"job", load.job},
-                                   {"label", load.label},
-                                   {"tripped", load.has_tripped},
-                                   {"total", load.chosen.count()},
-                                   {"columns", load.changes.layout.schema.names()},
-                                   {"key", load.changes.layout.key}});
-    opening.back() = ',';
+    const std::string opening = unclosed({{"job", load.job},
+                                          {"label", load.label},
+                                          {"tripped", load.has_tripped},
+                                          {"total", load.chosen.count()},
+                                          {"columns", load.changes.layout.schema.names()},
+                                          {"key", load.changes.layout.key}});
     write_safely((&load == review.loads().data() ? "" : ",") + opening + "\"rows\":[");
     size_t skipped = 1;
     review.read(load, most, rows_json,

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "ops/store_access.h"
+#include "run/pipeline.h"
 #include "store/controls.h"
 #include "store/live_fleet.h"
 
@@ -10,8 +11,7 @@ namespace {
 
 void check_request(const job::Catalog& catalog, const store::TriggerRequest& request) {
   const job::Job& job = catalog.job(request.job);
-  if (!job.enabled) fail<UsageError>("job \"{}\" has enabled = false.", job.name);
-  if (job.enabled_loads().empty()) fail<UsageError>("every load of job \"{}\" has enabled = false.", job.name);
+  run::require_enabled(job);
   if (job.kind == job::JobKind::realtime) {
     fail<UsageError>("job \"{}\" is realtime: workers take its {}.", job.name,
                      job.queue() == nullptr ? "topic's messages as they come"

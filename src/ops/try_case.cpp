@@ -7,10 +7,11 @@
 #include "base/text.h"
 #include "connectors/queue/queue_agent.h"
 #include "ops/compare_rows.h"
+#include "ops/json_objects.h"
 #include "ops/json_parts.h"
-#include "ops/preview.h"
 #include "record/batch_source.h"
 #include "run/pipeline.h"
+#include "run/sample.h"
 #include "store/open.h"
 
 namespace sluice::ops {
