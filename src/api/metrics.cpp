@@ -8,7 +8,7 @@
 #include "ops/fleet_status.h"
 #include "ops/queues.h"
 #include "store/triggers.h"
-#include "zone/mishaps.h"
+#include "zone/agent_log.h"
 
 namespace sluice::api {
 namespace {

@@ -16,7 +16,7 @@ AgentDetails read_agent_details(store::Database& store, const job::Catalog& cata
   if (details.subscriber == nullptr) return details;
 
   const zone::Subscriber& subscriber = *details.subscriber;
-  const zone::Provisions provisions = store.get(zone::provisions_of, config, subscriber);
+  const zone::Provisions provisions = store.get(zone::provisions_of, subscriber);
   details.source_id = subscriber.speaks_sif() ? zone::sif::source_id_of(subscriber) : config.source_id_for(subscriber);
   details.language = choices_of(subscriber.language).at(static_cast<size_t>(subscriber.language));
   details.subscribes.assign(provisions.subscribes.begin(), provisions.subscribes.end());

@@ -29,7 +29,7 @@ zone::Subscriber current_subscriptions(const Environment& environment, const std
   if (agent == nullptr) fail<UsageError>("the config has no subscriber {}.", quoted_value(name));
   if (!agent->speaks_sif()) return *agent;
   zone::Subscriber asked{.name = name};
-  for (const std::string& topic : environment.store.get(zone::provisions_of, config, *agent).subscribes)
+  for (const std::string& topic : environment.store.get(zone::provisions_of, *agent).subscribes)
     asked.subscribe.push_back({topic});
   return asked;
 }

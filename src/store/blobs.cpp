@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/limits.h"
 #include "store/holders.h"
+#include "store/statements.h"
 
 namespace sluice::store {
 namespace {
@@ -141,8 +142,7 @@ void StoredBlobs::drop_drafts(const Fenced& transaction) const {
 }
 
 std::vector<BlobId> held_blobs(sql::Connection& connection, const std::string& holder) {
-  return select(connection, "SELECT blob_id FROM sluice_blob_holders WHERE holder = ?", {holder},
-                [](Cursor& row) { return row.integer(); });
+  return select_numbers(connection, "SELECT blob_id FROM sluice_blob_holders WHERE holder = ?", {holder});
 }
 
 void hold_blob(const Fenced& transaction, const std::string& holder, BlobId blob) {

@@ -22,7 +22,7 @@ constexpr std::string_view newest_path;
 
 FileState state_named(const std::string& name) {
   const auto* const found = std::ranges::find(state_names, name);
-  if (found == state_names.end()) fail_damaged("a file's record", "has an unknown state");
+  if (found == state_names.end()) fail_damaged("a file's record", "the state is unknown");
   return static_cast<FileState>(found - state_names.begin());
 }
 

@@ -79,7 +79,7 @@ Tally tally_of(sql::Connection& connection, const std::string& job, const std::s
     }
     const std::string queue = own_queue(name);
     tally[is_handler(name) ? "undelivered event" : "waiting trigger"] +=
-        scalar(connection, "SELECT SUM(tasks) FROM sluice_tasks WHERE queue = ?", {queue}) +
+        count_waiting(connection, queue) +
         scalar(connection, "SELECT COUNT(*) FROM sluice_dead_tasks WHERE queue = ?", {queue});
   }
   tally["undelivered message"] = count_message_queue(connection, message_queue(job));
@@ -124,8 +124,7 @@ void erase_the_rest(Sweeper& sweeper, const Fenced& transaction, const std::stri
     for (const std::string& holder : holders_of(baseline)) sweeper.release_all(transaction, holder);
   }
   sweeper.release_all(transaction, draft_holder(job_lease_name(job)));
-  const std::vector<int64_t> runs =
-      select(connection, "SELECT id FROM sluice_runs WHERE job = ?", {job}, [](Cursor& row) { return row.integer(); });
+  const std::vector<int64_t> runs = select_numbers(connection, "SELECT id FROM sluice_runs WHERE job = ?", {job});
   delete_runs(sweeper, transaction, job, runs);
   // Children that outlive it are on their own.
   for (const int64_t run : runs)

@@ -207,7 +207,7 @@ std::vector<Waiting> LockedQueue::take_front(std::span<const Position> rows) {
 }
 
 uint64_t LockedQueue::clear() {
-  const int64_t count = scalar(connection_, "SELECT SUM(tasks) FROM sluice_tasks WHERE queue = ?", {name_});
+  const uint64_t count = count_waiting(connection_, name_);
   connection_.execute("DELETE FROM sluice_tasks WHERE queue = ?", {name_});
   connection_.execute("DELETE FROM sluice_task_keys WHERE queue = ?", {name_});
   head_ = {};

@@ -94,6 +94,10 @@ std::vector<QueueStatus> list_queues(sql::Connection& connection) {
   return queues;
 }
 
+uint64_t count_waiting(sql::Connection& connection, const std::string& queue) {
+  return scalar(connection, "SELECT SUM(tasks) FROM sluice_tasks WHERE queue = ?", {queue});
+}
+
 std::vector<Task> list_tasks(sql::Connection& connection, const std::string& queue, TaskState state, size_t most) {
   most = std::min<size_t>(most, INT64_MAX);
   if (state == TaskState::dead) return dead_tasks(connection, queue, most);

@@ -104,4 +104,7 @@ bool is_mentioned(sql::Connection& transaction, const std::string& queue, std::s
 /// Safe beside other processes that do the same, and it never waits for a program's open transaction.
 uint64_t admit_inbox(Database& database);
 
+/// With the tasks that are not yet available, but not those that are claimed or dead.
+uint64_t count_waiting(sql::Connection& connection, const std::string& queue);
+
 }  // namespace sluice::store

@@ -4,6 +4,7 @@
 #include "store/claim_rows.h"
 #include "store/returned_tasks.h"
 #include "store/runs.h"
+#include "store/statements.h"
 
 namespace sluice::store {
 namespace {
@@ -20,8 +21,7 @@ std::vector<LeaseHolder> leases_to_judge(sql::Connection& connection) {
 }
 
 std::vector<std::string> queues_claimed_by(sql::Connection& connection, int64_t token) {
-  return select(connection, "SELECT DISTINCT queue FROM sluice_claims WHERE token = ?", {token},
-                [](Cursor& row) { return row.text(); });
+  return select_texts(connection, "SELECT DISTINCT queue FROM sluice_claims WHERE token = ?", {token});
 }
 
 Reclaimed take_back(sql::Connection& transaction, const std::string& name, int64_t token) {

@@ -12,8 +12,4 @@ bool note_request(sql::Connection& transaction, const std::string& job, std::str
              {job, sql::Param::blob(hash)}) != 0;
 }
 
-uint64_t count_waiting(sql::Connection& connection, const std::string& queue) {
-  return scalar(connection, "SELECT SUM(tasks) FROM sluice_tasks WHERE queue = ?", {queue});
-}
-
 }  // namespace sluice::store

@@ -28,6 +28,14 @@ void for_each_row(sql::Connection& connection, std::string_view query, sql::Para
   }
 }
 
+std::vector<int64_t> select_numbers(sql::Connection& connection, std::string_view query, sql::Params params) {
+  return select(connection, query, params, [](Cursor& row) { return row.integer(); });
+}
+
+std::vector<std::string> select_texts(sql::Connection& connection, std::string_view query, sql::Params params) {
+  return select(connection, query, params, [](Cursor& row) { return row.text(); });
+}
+
 void upsert(sql::Connection& connection, std::string_view table, std::string_view columns, sql::Params values,
             std::string_view assignments, sql::Params assigned) {
   std::vector<sql::Param> all(values.begin(), values.end());

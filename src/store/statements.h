@@ -25,6 +25,10 @@ std::string size_sql(const sql::Connection& connection, std::string_view column)
 
 void for_each_row(sql::Connection& connection, std::string_view query, sql::Params params, const ReadRow& read);
 
+/// The first column of each row.
+std::vector<int64_t> select_numbers(sql::Connection& connection, std::string_view query, sql::Params params);
+std::vector<std::string> select_texts(sql::Connection& connection, std::string_view query, sql::Params params);
+
 /// Inserts a row, or makes `assignments` to the one that has its key. Either way the row is left locked.
 void upsert(sql::Connection& connection, std::string_view table, std::string_view columns, sql::Params values,
             std::string_view assignments, sql::Params assigned = {});

@@ -39,9 +39,7 @@ void Sweeper::write(const std::function<void(const Fenced&)>& action) {
 }
 
 std::vector<int64_t> Sweeper::numbers(std::string_view query, sql::Params params) const {
-  return database().get([&](sql::Connection& connection) {
-    return select(connection, query, params, [](Cursor& row) { return row.integer(); });
-  });
+  return database().get([&](sql::Connection& connection) { return select_numbers(connection, query, params); });
 }
 
 void Sweeper::release(const Fenced& transaction, const std::string& holder, std::span<const BlobId> blobs) {
@@ -94,16 +92,15 @@ void Sweeper::count(const std::string& noun, uint64_t more) {
 }
 
 std::vector<std::string> names_in(sql::Connection& connection, std::string_view table, std::string_view column) {
-  const auto read_name = [](Cursor& row) { return row.text(); };
   // MySQL skips through the index by itself, which saves a round trip for each.
   if (connection.dialect() == sql::Dialect::mysql)
-    return select(connection, fmt::format("SELECT DISTINCT {0} FROM {1} ORDER BY {0}", column, table), {}, read_name);
+    return select_texts(connection, fmt::format("SELECT DISTINCT {0} FROM {1} ORDER BY {0}", column, table), {});
   std::vector<std::string> names;
   while (true) {
     const std::string last = names.empty() ? "" : names.back();
     const std::string query = fmt::format("SELECT {0} FROM {1} WHERE {0} {2} ? ORDER BY {0} LIMIT 1", column, table,
                                           names.empty() ? ">=" : ">");
-    auto next = first_of(select(connection, query, {last}, read_name));
+    auto next = first_of(select_texts(connection, query, {last}));
     if (!next) return names;
     names.push_back(std::move(*next));
   }

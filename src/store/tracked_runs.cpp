@@ -33,8 +33,8 @@ std::vector<std::string> jobs_with_tracked_runs(sql::Connection& connection) {
 
 void fail_tracked_runs(sql::Connection& transaction, int64_t token) {
   constexpr std::string_view reason = "its process went silent before it had finished";
-  for (const int64_t id : select(transaction, "SELECT run FROM sluice_open_runs WHERE token = ? ORDER BY run", {token},
-                                 [](Cursor& row) { return row.integer(); })) {
+  for (const int64_t id :
+       select_numbers(transaction, "SELECT run FROM sluice_open_runs WHERE token = ? ORDER BY run", {token})) {
     // Of the processes that try this at once, only one finds the row.
     if (transaction.execute("DELETE FROM sluice_open_runs WHERE run = ? AND token = ?", {id, token}) == 0) continue;
     std::optional<RunRecord> run = find_run(transaction, id);

@@ -95,8 +95,8 @@ void forget_workers(const Fenced& transaction, Milliseconds silent_for) {
   const std::string is_silent = fmt::format("heard_at + ? <= {}", clock_sql(connection));
   uint64_t forgotten = 0;
   // One at a time, because a scan would wait for the row of a worker that froze in its heartbeat.
-  for (const std::string& id : select(connection, "SELECT id FROM sluice_workers WHERE " + is_silent,
-                                      {silent_for.count()}, [](Cursor& row) { return row.text(); })) {
+  for (const std::string& id :
+       select_texts(connection, "SELECT id FROM sluice_workers WHERE " + is_silent, {silent_for.count()})) {
     forgotten +=
         connection.execute("DELETE FROM sluice_workers WHERE id = ? AND " + is_silent, {id, silent_for.count()});
   }

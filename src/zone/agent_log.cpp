@@ -40,6 +40,11 @@ std::vector<LogLine> read_errors(sql::Connection& connection, const std::string&
   return newest_lines(connection, "agent = ? AND level = ?", {agent, error_level, most});
 }
 
+uint64_t count_errors(sql::Connection& connection, const std::string& agent) {
+  return store::scalar(connection, "SELECT COUNT(*) FROM sluice_agent_log WHERE agent = ? AND level = ?",
+                       {agent, error_level});
+}
+
 uint64_t count_log(sql::Connection& connection, const std::string& agent) {
   return store::scalar(connection, "SELECT COUNT(*) FROM sluice_agent_log WHERE agent = ? AND purged = 0", {agent});
 }

@@ -31,4 +31,7 @@ uint64_t count_log(sql::Connection& connection, const std::string& agent);
 /// Returns how many lines it had. `read_errors` still gives its errors.
 uint64_t purge_log(sql::Connection& transaction, const std::string& agent);
 
+/// As `read_errors` would give them.
+uint64_t count_errors(sql::Connection& connection, const std::string& agent);
+
 }  // namespace sluice::zone

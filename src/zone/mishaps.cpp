@@ -20,9 +20,4 @@ std::optional<WholeSetAside> find_set_aside(sql::Connection& connection, const s
                                        {agent, id}, read_row));
 }
 
-uint64_t count_errors(sql::Connection& connection, const std::string& agent) {
-  return store::scalar(connection, "SELECT COUNT(*) FROM sluice_agent_log WHERE agent = ? AND level = ?",
-                       {agent, static_cast<int>(log::Level::error)});
-}
-
 }  // namespace sluice::zone

@@ -20,7 +20,4 @@ struct WholeSetAside : SetAside {
 
 std::optional<WholeSetAside> find_set_aside(sql::Connection& connection, const std::string& agent, MessageId id);
 
-/// As `read_errors` would give them.
-uint64_t count_errors(sql::Connection& connection, const std::string& agent);
-
 }  // namespace sluice::zone

@@ -43,7 +43,7 @@ void check_provisions(sql::Connection& connection, const Config& config, const S
 
 }  // namespace
 
-Provisions provisions_of(sql::Connection& connection, const Config& /*config*/, const Subscriber& agent) {
+Provisions provisions_of(sql::Connection& connection, const Subscriber& agent) {
   if (!agent.speaks_sif()) return configured_provisions(agent);
   Provisions provisions;
   store::for_each_row(connection, "SELECT provides, topic FROM sluice_provisions WHERE agent = ?", {agent.name},
@@ -54,12 +54,6 @@ Provisions provisions_of(sql::Connection& connection, const Config& /*config*/, 
                           (provides ? provisions.provides : provisions.subscribes).insert(topic);
                       });
   return provisions;
-}
-
-std::map<std::string, Provisions> list_provisions(sql::Connection& connection, const Config& config) {
-  std::map<std::string, Provisions> all;
-  for (const auto& [name, agent] : config.subscribers) all[name] = provisions_of(connection, config, agent);
-  return all;
 }
 
 void end_provisions(sql::Connection& transaction, const std::string& agent) {
@@ -87,9 +81,8 @@ const Subscriber* provider_of(sql::Connection& connection, const Config& config,
   for (const auto& [name, agent] : config.subscribers) {
     if (!agent.speaks_sif() && agent.may_provide(topic)) return &agent;
   }
-  for (const std::string& name :
-       store::select(connection, "SELECT agent FROM sluice_provisions WHERE topic = ? AND provides = 1", {topic},
-                     [](store::Cursor& row) { return row.text(); })) {
+  for (const std::string& name : store::select_texts(
+           connection, "SELECT agent FROM sluice_provisions WHERE topic = ? AND provides = 1", {topic})) {
     if (const Subscriber* agent = config.find(name); agent != nullptr && agent->may_provide(topic)) return agent;
   }
   return nullptr;

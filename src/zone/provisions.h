@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <set>
 #include <string>
 
@@ -15,9 +14,8 @@ struct Provisions {
   std::set<std::string> subscribes;
 };
 
-Provisions provisions_of(sql::Connection& connection, const Config& config, const Subscriber& agent);
-/// By agent. It has those of the other agents too, which are as the config lists them.
-std::map<std::string, Provisions> list_provisions(sql::Connection& connection, const Config& config);
+/// Those of any other agent are as the config lists them.
+Provisions provisions_of(sql::Connection& connection, const Subscriber& agent);
 
 /// Replaces them. Throws Refused if the agent lacks a right, or another provides one of the topics. Events that are
 /// queued stay so. To change only some, call `lock_agent` before reading the rest.

@@ -7,6 +7,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "store/statements.h"
 #include "zone/agent_log.h"
 #include "zone/appender.h"
 #include "zone/later_changes.h"
@@ -18,8 +19,8 @@ namespace {
 /// Rising, and each once.
 std::vector<MessageId> ids_aside(sql::Connection& connection, const std::string& agent,
                                  std::span<const MessageId> ids) {
-  std::vector<MessageId> all = store::select(connection, "SELECT id FROM sluice_set_aside WHERE agent = ? ORDER BY id",
-                                             {agent}, [](store::Cursor& row) { return row.integer(); });
+  std::vector<MessageId> all =
+      store::select_numbers(connection, "SELECT id FROM sluice_set_aside WHERE agent = ? ORDER BY id", {agent});
   if (ids.empty()) return all;
   const std::set<MessageId> chosen(ids.begin(), ids.end());
   for (const MessageId id : chosen) {

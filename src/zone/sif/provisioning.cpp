@@ -45,7 +45,7 @@ Outcome take_object_list(const Call& call) {
       adds ? read_allowed(call, body, right) : read_objects(call.config, body, facts_of(right).if_bad);
   if (objects.topics.empty()) refuse(missing, "{} has no SIF_Object", body.name);
   call.transact([&](sql::Connection& transaction, const AgentState& /*state*/, Registration& registration) {
-    Provisions provisions = provisions_of(transaction, call.config, call.agent);
+    Provisions provisions = provisions_of(transaction, call.agent);
     Topics& held = right == Right::provide ? provisions.provides : provisions.subscribes;
     Topics& extended = registration.announced.extended;
     for (const std::string& topic : objects.topics) {

@@ -101,7 +101,7 @@ std::string zone_status_xml(sql::Connection& connection, const Config& config, S
     const Subscriber* agent = config.find(state.name);
     const std::optional<Registration> registration = Registration::of(state);
     if (agent == nullptr || !agent->speaks_sif() || !registration) continue;
-    nodes.push_back({*agent, *registration, provisions_of(connection, config, *agent), state.sleeping});
+    nodes.push_back({*agent, *registration, provisions_of(connection, *agent), state.sleeping});
   }
   std::set<std::string> contexts;
   for (const std::string& topic : known_topics(config)) contexts.insert(context_of(topic));

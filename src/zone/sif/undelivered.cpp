@@ -44,7 +44,7 @@ void publish_log_entry(sql::Connection& transaction, const Config& config, const
                                 R"( Source="ZIS" LogLevel="Error")");
   for (const auto& [name, agent] : config.subscribers) {
     if (!agent.speaks_sif() || agent.subscription_to(log_entry_object) == nullptr ||
-        !provisions_of(transaction, config, agent).subscribes.contains(log_entry_object))
+        !provisions_of(transaction, agent).subscribes.contains(log_entry_object))
       continue;
     publish_as_zone(transaction, config,
                     {.topic = log_entry_object,
