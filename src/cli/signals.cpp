@@ -6,8 +6,8 @@
 #include <array>
 #include <atomic>
 
+#include "base/sleep.h"
 #include "cli/output.h"
-#include "store/database.h"
 
 namespace sluice::cli {
 namespace {
@@ -85,7 +85,7 @@ void Interruption::take(int signal) {
   if (is_ignored(signal)) return;
   if (interrupting_signal.exchange(signal) != 0) return die_of(signal);
   deadline_ = std::jthread([signal](const std::stop_token& end) {
-    if (store::sleep_unless_stopped(std::chrono::seconds(5), end)) die_of(signal);
+    if (sleep_unless_stopped(std::chrono::seconds(5), end)) die_of(signal);
   });
   interruption_source().request_stop();
 }

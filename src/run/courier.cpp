@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/sleep.h"
 #include "run/triggered.h"
 #include "store/claims.h"
 #include "store/controls.h"
@@ -21,7 +22,7 @@ std::string queue_filled_by(const job::Job& handler) {
 
 Courier::Courier(const Environment& environment, std::vector<const job::Job*> handlers)
     : environment_(environment), handlers_(std::move(handlers)), watcher_([this](const std::stop_token& stop) {
-        while (store::sleep_unless_stopped(Milliseconds(250), stop)) {
+        while (sleep_unless_stopped(Milliseconds(250), stop)) {
           try {
             const std::lock_guard lock(mutex_);
             dispatch();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/sleep.h"
 #include "run/open_extract.h"
 #include "run/orphaned_files.h"
 #include "run/tickets.h"
@@ -54,7 +55,7 @@ void Intray::open() {
   note_absences(entries);
   std::vector<FileEntry> touched = entries;
   std::erase_if(touched, [&](const FileEntry& entry) { return survey_.find_untouched(entry) != nullptr; });
-  store::sleep_unless_stopped(files_.watch(touched), turn_.info({}, job_, job_.extract.agent).oversight.stop);
+  sleep_unless_stopped(files_.watch(touched), turn_.info({}, job_, job_.extract.agent).oversight.stop);
   turn_.check_stop();
   sort_out(entries);
   const Environment& environment = turn_.environment();

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/random.h"
+#include "base/sleep.h"
 #include "store/controls.h"
 #include "store/events.h"
 #include "store/fleet.h"
@@ -28,7 +29,7 @@ void await_migration(const Environment& environment) {
   if (!is_migrating()) return;
   log::write(log::Level::warning, "waiting for a migration of the store to end");
   while (is_migrating()) {
-    if (!store::sleep_unless_stopped(Milliseconds(200), environment.hand_back))
+    if (!sleep_unless_stopped(Milliseconds(200), environment.hand_back))
       fail("the store is being migrated. Try again when that has ended.");
   }
   environment.store.get(store::stored_version);
@@ -116,7 +117,7 @@ void Turn::follow_controls() {
 }
 
 void Turn::watch(const std::stop_token& end) {
-  while (store::sleep_unless_stopped(watch_interval, end)) {
+  while (sleep_unless_stopped(watch_interval, end)) {
     std::unique_lock lock(mutex_);
     const Milliseconds timeout = timeout_;
     const bool is_late = timeout.count() != 0 && timer_.elapsed() > timeout;

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/random.h"
+#include "base/sleep.h"
 #include "base/text.h"
 #include "store/statements.h"
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/sleep.h"
 #include "store/statements.h"
 
 namespace sluice::store {

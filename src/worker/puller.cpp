@@ -4,6 +4,7 @@
 
 #include "base/ascii.h"
 #include "base/log.h"
+#include "base/sleep.h"
 #include "formats/encoder.h"
 #include "net/http_client.h"
 #include "zone/agents.h"
@@ -43,7 +44,7 @@ Puller::Puller(store::Lease& lease, const zone::Config& config, const zone::Subs
 
 void Puller::serve(const std::stop_token& stop) {
   int failures = 0;
-  for (Milliseconds wait{}; store::sleep_unless_stopped(wait, stop);) {
+  for (Milliseconds wait{}; sleep_unless_stopped(wait, stop);) {
     try {
       try {
         wait = pull_packet(stop);

@@ -4,6 +4,7 @@
 #include <list>
 
 #include "base/log.h"
+#include "base/sleep.h"
 #include "net/socket_fence.h"
 #include "worker/push_line.h"
 #include "zone/watch.h"
@@ -67,7 +68,7 @@ class PushLoop {
     if (!may_send()) {
       take_replies(transfers_->abandon());
       hand_over_entries();
-      store::sleep_unless_stopped(duration_ / 30, bell);
+      sleep_unless_stopped(duration_ / 30, bell);
       return;
     }
     const auto time = PushLine::Clock::now();
@@ -129,7 +130,7 @@ Pusher::Pusher(store::Lease& lease, Milliseconds duration, const zone::Config& c
           } catch (const std::exception& error) {
             log::write(log::Level::error, fmt::format("cannot push messages: {}", error.what()));
           }
-        } while (store::sleep_unless_stopped(std::chrono::seconds(5), stop));
+        } while (sleep_unless_stopped(std::chrono::seconds(5), stop));
       }) {}
 
 bool Pusher::is_needed(const zone::Config& config) {

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/random.h"
+#include "base/sleep.h"
 #include "base/text.h"
 #include "run/housekeeping.h"
 #include "store/claims.h"
@@ -274,9 +275,9 @@ class Worker::Services {
 
   /// A thread may be stuck in a call that nothing interrupts. Its lease covers it, as for a kill.
   void limit_exit(const std::stop_token& done) {
-    if (!store::sleep_unless_stopped(wait_for_store, done)) return;
+    if (!sleep_unless_stopped(wait_for_store, done)) return;
     impatience_.request_stop();
-    if (!store::sleep_unless_stopped(wait_for_threads - wait_for_store, done)) return;
+    if (!sleep_unless_stopped(wait_for_threads - wait_for_store, done)) return;
     log::write(log::Level::error, "some work did not stop in time; other workers will take it back");
     std::_Exit(1);
   }

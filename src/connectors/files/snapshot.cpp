@@ -4,8 +4,8 @@
 #include <chrono>
 
 #include "base/log.h"
+#include "base/sleep.h"
 #include "base/text.h"
-#include "store/database.h"
 
 namespace sluice::connectors {
 namespace {
@@ -78,7 +78,7 @@ void Snapshot::watch(const RunInfo& run) {
       continue;
     }
     if (std::exchange(said, awaited->lack) != awaited->lack) say_why(*awaited, run);
-    if (!store::sleep_unless_stopped(pause, run.oversight.stop)) fail("stopped while {}", awaited->lack);
+    if (!sleep_unless_stopped(pause, run.oversight.stop)) fail("stopped while {}", awaited->lack);
   }
 }
 

@@ -8,15 +8,14 @@
 #include <sys/socket.h>
 
 #include <cerrno>
-#include <condition_variable>
 #include <functional>
 #include <future>
 #include <memory>
-#include <mutex>
 #include <system_error>
 #include <utility>
 
 #include "base/error.h"
+#include "base/sleep.h"
 
 namespace sluice::connectors::ldap {
 namespace {
@@ -86,11 +85,8 @@ Descriptor WatchedSocket::connect_to(const net::ServerUrl& url) const {
 }
 
 void WatchedSocket::keep_watch(const std::stop_token& done) {
-  std::mutex mutex;
-  std::condition_variable_any never;
-  std::unique_lock lock(mutex);
   while (!has_timed_out_ && !stop_.stop_requested()) {
-    if (never.wait_for(lock, done, glance, [&] { return done.stop_requested(); })) return;
+    if (!sleep_unless_stopped(glance, done)) return;
     has_timed_out_ = Clock::now() > deadline_.load();
   }
   shutdown(socket_.number(), SHUT_RDWR);

@@ -1,9 +1,7 @@
 #include "connectors/remote/vigil.h"
 
-#include <condition_variable>
-#include <mutex>
-
 #include "base/error.h"
+#include "base/sleep.h"
 
 namespace sluice::connectors {
 
@@ -19,11 +17,8 @@ void Vigil::check() const {
 }
 
 void Vigil::watch(const std::stop_token& done) {
-  std::mutex mutex;
-  std::condition_variable_any pause;
-  std::unique_lock lock(mutex);
   while (Clock::now() < deadline_.load()) {
-    if (pause.wait_until(lock, done, deadline_.load(), [&] { return done.stop_requested(); })) return;
+    if (!sleep_unless_stopped(std::chrono::ceil<Milliseconds>(deadline_.load() - Clock::now()), done)) return;
   }
   is_late_ = true;
   alarm_.request_stop();

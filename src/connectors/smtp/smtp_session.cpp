@@ -1,11 +1,10 @@
 #include "connectors/smtp/smtp_session.h"
 
 #include <array>
-#include <condition_variable>
-#include <mutex>
 #include <utility>
 
 #include "base/log.h"
+#include "base/sleep.h"
 #include "base/text.h"
 #include "net/curl.h"
 
@@ -21,12 +20,6 @@ constexpr int send_content = 354;
 constexpr int closing = 421;
 constexpr int sign_in_required = 530;
 constexpr int too_large = 552;
-
-void pause(Milliseconds time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
-}
 
 }  // namespace
 
@@ -89,7 +82,7 @@ Verdict SmtpSession::send(const Mail& mail) {
 }
 
 Verdict SmtpSession::persist(const std::function<void(net::Curl&)>& prepare) {
-  for (size_t retries = 0;; pause(pauses.at(retries++), stop_)) {
+  for (size_t retries = 0;; sleep_unless_stopped(pauses.at(retries++), stop_)) {
     prepare(curl());
     const Attempt attempt = transfer();
     const bool has_patience =

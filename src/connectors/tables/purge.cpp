@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "base/sleep.h"
 #include "base/text.h"
 #include "connectors/tables/isolate.h"
 #include "connectors/tables/table.h"
 #include "connectors/tables/undoable.h"
 #include "sql/quote.h"
-#include "store/database.h"
 
 namespace sluice::connectors::tables {
 namespace {
@@ -190,7 +190,7 @@ void purge_rows(Session& session, const Ageing& ageing, const BoundQuery& where,
   for (bool has_more = true; has_more;) {
     session.use([&](Connection& connection) { has_more = purge.delete_batch(connection); });
     // After a stop, the next statement throws.
-    if (has_more) store::sleep_unless_stopped(settings.pause, request.run.oversight.stop);
+    if (has_more) sleep_unless_stopped(settings.pause, request.run.oversight.stop);
   }
   purge.check_none_refused();
 }

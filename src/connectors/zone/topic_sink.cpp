@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "base/sleep.h"
 #include "base/text.h"
 #include "formats/input_limits.h"
 #include "zone/agent_log.h"
@@ -19,7 +20,7 @@ std::shared_ptr<store::Lease> await_turn(const std::string& topic, const LoadReq
   if (request.layout.key.empty()) return nullptr;
   while (true) {
     if (auto turn = store::Lease::try_take(*request.run.store, "topic " + topic, request.lease)) return turn;
-    store::sleep_unless_stopped(Milliseconds(20), request.run.oversight.stop);
+    sleep_unless_stopped(Milliseconds(20), request.run.oversight.stop);
     request.check_lease();
   }
 }
