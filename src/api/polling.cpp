@@ -5,6 +5,7 @@
 #include "net/inflate.h"
 #include "zone/packets.h"
 #include "zone/queue.h"
+#include "zone/set_aside.h"
 #include "zone/sif/push.h"
 
 namespace sluice::api {

@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "job/read_zone.h"
 #include "zone/change_json.h"
-#include "zone/mishaps.h"
 #include "zone/reader.h"
+#include "zone/set_aside.h"
 
 namespace sluice::ops {
 namespace {
@@ -56,9 +56,9 @@ class MessageViewer {
  private:
   /// Nothing tells what was sensitive to a job that has left the config.
   [[nodiscard]] bool is_from_unknown_job(const zone::Message& message) const {
-    const std::string mark = zone::queue_of_job("");
-    if (!message.publisher.starts_with(mark)) return false;
-    const std::string name(message.publisher.substr(mark.size()));
+    const auto job = zone::job_named_by(message.publisher);
+    if (!job) return false;
+    const std::string name(*job);
     return !catalog_.jobs.contains(name) && !catalog_.handlers.contains(name);
   }
 

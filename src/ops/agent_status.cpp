@@ -37,9 +37,9 @@ AgentStatus status_of_queue(sql::Connection& connection, const zone::Config& con
                     .mode = mode_of(config.find(queue.name), queue),
                     .queue = queue,
                     .backlog = zone::backlog_of(connection, queue.name)};
-  if (const std::string mark = zone::queue_of_job(""); queue.name.starts_with(mark)) {
+  if (const auto job = zone::job_named_by(queue.name)) {
     agent.type = "job";
-    agent.jobs = {queue.name.substr(mark.size())};
+    agent.jobs = {std::string(*job)};
   }
   if (agent.backlog.queued != 0) agent.age = std::max(fleet.now - agent.backlog.oldest, Milliseconds(0));
   agent.light = light_of_queue(agent, fleet);

@@ -35,7 +35,7 @@ bool awaits_first_record(store::Database& store, const job::Job& job) {
     // A job's message always has its record, which spares a pass over the whole queue.
     const zone::Config no_subscribers;
     const zone::Packet head = zone::Reader(store, no_subscribers).peek(zone::queue_of_job(job.name), {});
-    if (!head.messages.empty() && head.messages.front().publisher.starts_with(zone::queue_of_job(""))) return false;
+    if (!head.messages.empty() && zone::job_named_by(head.messages.front().publisher)) return false;
     return peek_at_messages(store, job, run)->schema().empty();
   } catch (const Error&) {
     // The run meets it again, and records it.

@@ -5,6 +5,7 @@
 
 #include "zone/agents.h"
 #include "zone/queue.h"
+#include "zone/set_aside.h"
 
 namespace sluice::worker {
 namespace {

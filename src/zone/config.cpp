@@ -199,6 +199,11 @@ const Subscriber* Config::find(std::string_view name) const {
 
 std::string queue_of_job(const std::string& job) { return std::string(store::job_queue_mark) + job; }
 
+std::optional<std::string_view> job_named_by(std::string_view name) {
+  if (!name.starts_with(store::job_queue_mark)) return std::nullopt;
+  return name.substr(store::job_queue_mark.size());
+}
+
 bool is_topic_name(std::string_view name) {
   const auto is_plain = [](char byte) {
     return is_digit(byte) || (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');

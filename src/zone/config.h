@@ -117,6 +117,8 @@ struct Config : Settings {
 
 /// A job that extracts from a topic has a queue as an agent does, under this name, which no agent can have.
 std::string queue_of_job(const std::string& job);
+/// The job that a queue or a publisher is, or nothing for an agent.
+std::optional<std::string_view> job_named_by(std::string_view name);
 
 /// Up to 200 letters, digits and `_-./:`, starting with a letter or digit.
 bool is_topic_name(std::string_view name);

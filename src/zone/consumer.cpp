@@ -37,9 +37,7 @@ Checkpoint Checkpoint::decode(std::string_view bytes) {
 }
 
 void consume(sql::Connection& transaction, const std::string& job, MessageId through) {
-  if (through == 0) return;
-  const Acknowledgement only{queue_of_job(job), {.events = through}};
-  acknowledge(transaction, {&only, 1});
+  if (through != 0) acknowledge_one(transaction, queue_of_job(job), {.events = through});
 }
 
 }  // namespace sluice::zone

@@ -31,7 +31,7 @@ Position position_at(sql::Connection& connection, const Queue& queue, Instant th
 uint64_t drop_queued(sql::Connection& transaction, const Acknowledgement& dropped) {
   const AgentState state = lock_agent(transaction, dropped.agent);
   const uint64_t before = backlog_of(transaction, dropped.agent).queued;
-  acknowledge(transaction, {&dropped, 1});
+  acknowledge_one(transaction, dropped.agent, dropped.position);
   update_agent(transaction, dropped.agent, "epoch = epoch + 1");
   if (state.blocked_on != 0 && state.blocked_on <= dropped.position.events) unblock(transaction, dropped.agent);
   return before - backlog_of(transaction, dropped.agent).queued;

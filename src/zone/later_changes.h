@@ -5,8 +5,8 @@
 #include <unordered_map>
 
 #include "zone/change_json.h"
-#include "zone/mishaps.h"
 #include "zone/pack_cache.h"
+#include "zone/set_aside.h"
 #include "zone/spans.h"
 
 namespace sluice::zone {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "store/message_queues.h"
 #include "store/statements.h"
 #include "zone/agent_log.h"
 #include "zone/change_json.h"
+#include "zone/config.h"
 #include "zone/reader.h"
 
 namespace sluice::zone {
@@ -13,7 +13,7 @@ namespace {
 
 /// It spares the others a parse.
 bool may_be_delete_of_job(const Message& message) {
-  return !message.is_opaque && message.publisher.starts_with(store::job_queue_mark) &&
+  return !message.is_opaque && job_named_by(message.publisher) &&
          message.text.find(R"("op":"delete")") != std::string_view::npos;
 }
 

@@ -67,7 +67,7 @@ OpenPack::OpenPack(Envelope envelope, MessageId last, int64_t messages, std::str
 }
 
 OpenPack::OpenPack(const OpenPack& whole, Selector& selector) : envelope_(whole.envelope_) {
-  const bool is_from_job = envelope_.publisher.starts_with(queue_of_job(""));
+  const bool is_from_job = job_named_by(envelope_.publisher).has_value();
   Stamp stamp(envelope_.topic);
   for (const Entry& entry : whole.entries_) {
     try {

@@ -5,7 +5,7 @@
 
 namespace sluice::zone {
 
-std::optional<PushRoute> push_route(const Config& config, const Subscriber& agent, const AgentState& /*state*/) {
+std::optional<PushRoute> push_route(const Config& config, const Subscriber& agent) {
   if (agent.speaks_sif() || agent.mode != Mode::push) return std::nullopt;
   return PushRoute{.max_buffer = static_cast<size_t>(agent.max_buffer),
                    .gzip = agent.gzip,

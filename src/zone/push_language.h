@@ -9,7 +9,6 @@
 
 namespace sluice::zone {
 
-struct AgentState;
 struct Config;
 struct Message;
 struct Subscriber;
@@ -53,7 +52,7 @@ struct PushRoute {
   std::unique_ptr<PushLanguage> language;
 };
 
-/// Nothing for an agent that is not pushed to. It holds until the agent's `epoch` rises.
-std::optional<PushRoute> push_route(const Config& config, const Subscriber& agent, const AgentState& state);
+/// Nothing for an agent that is not pushed to.
+std::optional<PushRoute> push_route(const Config& config, const Subscriber& agent);
 
 }  // namespace sluice::zone

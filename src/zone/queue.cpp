@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <optional>
 
-#include "base/secret.h"
 #include "base/text.h"
 #include "store/lease.h"
 #include "store/statements.h"
 #include "zone/agent_log.h"
-#include "zone/missed_deletes.h"
 #include "zone/spans.h"
 
 namespace sluice::zone {
@@ -43,11 +41,6 @@ const Span* span_with(sql::Connection& connection, const Queue& queue, MessageId
   return found == queue.spans.end() ? nullptr : &*found;
 }
 
-void acknowledge_one(sql::Connection& transaction, const std::string& agent, Position position) {
-  const Acknowledgement only{agent, position};
-  acknowledge(transaction, {&only, 1});
-}
-
 void count_span(sql::Connection& connection, const Span& span, Position position, Backlog& backlog) {
   const MessageId start = span.start(position);
   if (start >= span.through) return;
@@ -56,24 +49,6 @@ void count_span(sql::Connection& connection, const Span& span, Position position
   if (!first || !last) return;
   backlog.queued += last->total_through(span.through) - first->total_through(start);
   if (backlog.oldest == Instant() || first->at < backlog.oldest) backlog.oldest = first->at;
-}
-
-/// `is_selected` says that the subscription's filter and columns have been applied to it.
-void copy_aside(sql::Connection& transaction, const std::string& agent, const Message& message,
-                const std::string& reason, bool is_selected) {
-  // Another process may be reading the same message.
-  update_agent(transaction, agent, "epoch = epoch");
-  if (store::scalar(transaction, "SELECT 1 FROM sluice_set_aside WHERE agent = ? AND id = ?", {agent, message.id}) != 0)
-    return;
-  transaction.execute(
-      fmt::format("INSERT INTO sluice_set_aside (at, agent, id, topic, reason, message, kind, opaque, publisher, label,"
-                  " selected) VALUES ({}, {})",
-                  store::clock_sql(transaction), store::marks(10)),
-      {agent, message.id, message.topic, printable(scrub(reason), most_log_bytes), sql::Param::blob(message.text),
-       static_cast<int>(message.kind), message.is_opaque, message.publisher, sql::Param::blob(message.label),
-       is_selected});
-  write_log(transaction, agent, log::Level::error,
-            fmt::format("message {} of {} was set aside: {}", message.id, message.topic, reason));
 }
 
 /// Returns how many of the agents it found. With a `lease` that is lost, that is none.
@@ -108,6 +83,11 @@ void acknowledge(sql::Connection& transaction, std::span<const Acknowledgement> 
   move_queues(transaction, acknowledgements, nullptr);
 }
 
+void acknowledge_one(sql::Connection& transaction, const std::string& agent, Position position) {
+  const Acknowledgement only{agent, position};
+  acknowledge(transaction, {&only, 1});
+}
+
 bool acknowledge_alone(const store::Lease& lease, std::span<const Acknowledgement> acknowledgements) {
   return lease.database().get(move_queues, acknowledgements, &lease) == acknowledgements.size();
 }
@@ -132,28 +112,6 @@ Acknowledged acknowledge_id(sql::Connection& transaction, const std::string& age
   position.*lane = id;
   acknowledge_one(transaction, agent, position);
   return Acknowledged::now;
-}
-
-void keep_aside(sql::Connection& transaction, const std::string& agent, const Message& message,
-                const std::string& reason) {
-  copy_aside(transaction, agent, message, reason, false);
-}
-
-void set_aside(sql::Connection& transaction, const std::string& agent, const Message& message,
-               const std::string& reason) {
-  copy_aside(transaction, agent, message, reason, true);
-  note_missed_deletes(transaction, agent, {&message, 1});
-  acknowledge_one(transaction, agent, message.position);
-}
-
-std::vector<SetAside> list_set_aside(sql::Connection& connection, const std::string& agent, size_t most) {
-  std::vector<SetAside> messages = store::select(
-      connection,
-      "SELECT id, at, topic, reason, message FROM sluice_set_aside WHERE agent = ? ORDER BY id DESC LIMIT ?",
-      {agent, most},
-      [](store::Cursor& row) { return SetAside{row.integer(), row.instant(), row.text(), row.text(), row.text()}; });
-  std::ranges::reverse(messages);
-  return messages;
 }
 
 Backlog backlog_of(sql::Connection& connection, const std::string& agent) {

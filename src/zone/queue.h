@@ -24,6 +24,7 @@ struct Acknowledgement {
 /// One statement for all, which reads, deletes and logs nothing. It never moves a queue back, so a repeat, or a
 /// position that a purge has passed, does nothing. Each agent comes at most once.
 void acknowledge(sql::Connection& transaction, std::span<const Acknowledgement> acknowledgements);
+void acknowledge_one(sql::Connection& transaction, const std::string& agent, Position position);
 
 /// The same with no transaction around it, which saves three round trips: the statement itself proves the lease.
 /// False if that is lost.
@@ -39,27 +40,6 @@ enum class [[nodiscard]] Acknowledged {
 /// For an agent that pulls: takes the message, and all that were handed out before it, off its queue. While the agent
 /// is blocked, a request or response takes no event along. It does not unblock.
 Acknowledged acknowledge_id(sql::Connection& transaction, const std::string& agent, MessageId id);
-
-/// Acknowledges a message that can never be delivered, keeps a copy, and logs an error. A repeat does nothing. All that
-/// were read before it must have been delivered. `reason` is shown to people.
-void set_aside(sql::Connection& transaction, const std::string& agent, const Message& message,
-               const std::string& reason);
-
-/// `set_aside`, but that it leaves the queue where it is.
-void keep_aside(sql::Connection& transaction, const std::string& agent, const Message& message,
-                const std::string& reason);
-
-struct SetAside {
-  MessageId id = 0;
-  Instant at;
-  std::string topic;
-  std::string reason;
-  /// As `Message::text`. It may hold sensitive values.
-  std::string text;
-};
-
-/// The newest `most`, oldest first.
-std::vector<SetAside> list_set_aside(sql::Connection& connection, const std::string& agent, size_t most);
 
 struct Backlog {
   /// Before any filter.

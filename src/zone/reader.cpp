@@ -5,6 +5,7 @@
 
 #include "store/statements.h"
 #include "zone/queue.h"
+#include "zone/set_aside.h"
 #include "zone/span_reader.h"
 
 namespace sluice::zone {
@@ -117,9 +118,9 @@ Packet Reader::hand_out(const std::string& agent, PacketLimits limits) {
     Pass pass(*this, agent, {}, false);
     Packet packet = pass.take(limits);
     if (packet.messages.empty()) {
-      const Acknowledgement filtered{agent, packet.through};
       if (packet.through != pass.state().acknowledged)
-        store_.transact_repeatably([&](sql::Connection& transaction) { acknowledge(transaction, {&filtered, 1}); });
+        store_.transact_repeatably(
+            [&](sql::Connection& transaction) { acknowledge_one(transaction, agent, packet.through); });
       return packet;
     }
     const Position last = packet.messages.back().position;

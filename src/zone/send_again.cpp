@@ -70,7 +70,7 @@ class Resender {
       if (subscription == nullptr) fail("the agent no longer subscribes to {}", message.topic);
       if (!subscription->takes_all()) {
         if (message.is_opaque) fail("it is not JSON, so `where` and `columns` cannot be applied to it");
-        return Selector(*subscription).select(message.text, message.publisher.starts_with(queue_of_job("")));
+        return Selector(*subscription).select(message.text, job_named_by(message.publisher).has_value());
       }
     }
     return message.is_opaque ? message.text : json_object(parser_.object(message.text));

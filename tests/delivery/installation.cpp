@@ -8,6 +8,7 @@
 #include "zone/agents.h"
 #include "zone/packets.h"
 #include "zone/queue.h"
+#include "zone/set_aside.h"
 
 namespace sluice::test {
 namespace {

@@ -9,6 +9,7 @@
 #include "zone/agents.h"
 #include "zone/queue.h"
 #include "zone/reader.h"
+#include "zone/set_aside.h"
 
 namespace sluice::test {
 

@@ -1,4 +1,5 @@
 #include "store/lease.h"
+#include "zone/set_aside.h"
 #include "zone_fixture.h"
 
 namespace sluice::zone {

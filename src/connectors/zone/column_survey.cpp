@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "formats/encoder.h"
-#include "store/message_queues.h"
+#include "zone/config.h"
 
 namespace sluice::connectors {
 namespace {
@@ -22,7 +22,7 @@ ColumnSurvey::ColumnSurvey(std::vector<std::string> remembered) : remembered_(st
 
 void ColumnSurvey::add(const zone::Message& message) {
   // The records of one run are all alike, and its deletes come last.
-  const bool is_from_job = message.publisher.starts_with(store::job_queue_mark);
+  const bool is_from_job = zone::job_named_by(message.publisher).has_value();
   if (std::exchange(publication_, message.publication) == message.publication && is_from_job) return;
   const zone::JsonChange change = parser_.change(message.text);
   std::vector<std::string> names;

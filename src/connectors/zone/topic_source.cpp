@@ -13,8 +13,8 @@
 #include "zone/agents.h"
 #include "zone/consumer.h"
 #include "zone/known_objects.h"
-#include "zone/queue.h"
 #include "zone/reader.h"
+#include "zone/set_aside.h"
 
 namespace sluice::connectors {
 namespace {

@@ -1,6 +1,7 @@
 #include <optional>
 
 #include "zone/queue.h"
+#include "zone/set_aside.h"
 #include "zone/sif/call.h"
 #include "zone/sif/outgoing.h"
 #include "zone/sif/undelivered.h"
@@ -34,8 +35,7 @@ std::optional<Message> find_named(const Call& call, const AgentAck& ack) {
 }
 
 void remove_from_queue(sql::Connection& transaction, const std::string& agent, const Message& message) {
-  const Acknowledgement only{agent, message.position};
-  acknowledge(transaction, {&only, 1});
+  acknowledge_one(transaction, agent, message.position);
 }
 
 void give_up_on(const Call& call, sql::Connection& transaction, const Message& message, const std::string& reason) {

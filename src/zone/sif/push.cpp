@@ -104,7 +104,7 @@ std::optional<PushRoute> registered_route(const Config& config, const Subscriber
 
 std::optional<PushRoute> push_route(const Config& config, const Subscriber& agent, const AgentState& state) {
   std::optional<PushRoute> route =
-      agent.speaks_sif() ? registered_route(config, agent, state) : zone::push_route(config, agent, state);
+      agent.speaks_sif() ? registered_route(config, agent, state) : zone::push_route(config, agent);
   // A SIF agent's channel is known from its registration, but the config's `url` may have changed since.
   if (route && route->url.empty()) {
     route->language = heeding_encryption(config, std::move(route->language),
