@@ -11,6 +11,7 @@
 #include "net/url.h"
 #include "ops/answer.h"
 #include "ops/json_objects.h"
+#include "run/journal.h"
 
 namespace sluice::api {
 namespace {

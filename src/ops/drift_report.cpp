@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "formats/encoder.h"
 #include "ops/json_objects.h"
 #include "ops/json_parts.h"
 #include "ops/json_reports.h"
