@@ -18,34 +18,60 @@ safeguard::Fitted fit_load(const Staging& staging, const StagedLoad& staged) {
 
 enum class Sighting { none, possible, certain };
 
-/// Whether a load into the agent that is not `staged` has the column, as far as the config and the last runs tell.
-Sighting find_elsewhere(const Staging& staging, std::span<const StagedLoad> staged, const std::string& agent,
-                        const std::string& column) {
-  std::map<std::string, std::vector<std::string>> source_columns;
-  for (store::JobState& state : staging.environment.store.get(store::list_jobs))
-    source_columns[state.name] = std::move(state.extract.columns);
-  Sighting best = Sighting::none;
-  for (const job::Job& job : std::views::values(staging.environment.catalog.jobs)) {
-    for (const job::Load& load : job.loads) {
-      const auto is_this = [&](const StagedLoad& one) {
-        return job.name == staging.job.name && one.load->name == load.name;
-      };
-      if (load.agent != agent || load.key.empty() || std::ranges::any_of(staged, is_this)) continue;
-      if (names_column(load.columns, column) || names_column(load.key, column)) return Sighting::certain;
-      if (!names_column(load.columns, "*")) continue;
-      if (names_column(source_columns[job.name], column) ||
-          job::inferred_outputs(job)[load.input.node][load.input.output].schema.find(column)) {
-        return Sighting::certain;
-      }
-      if (job.enabled && source_columns[job.name].empty()) best = Sighting::possible;
-    }
+/// The columns of the loads that are not `staged`, as far as the config and the last runs tell.
+class OtherLoads {
+ public:
+  OtherLoads(const Staging& staging, std::span<const StagedLoad> staged) : staging_(staging), staged_(staged) {}
+
+  /// Whether one that goes into the agent has the column.
+  Sighting find(const std::string& agent, const std::string& column) {
+    const auto [known, is_new] = sightings_.try_emplace({agent, column});
+    if (is_new) known->second = search(agent, column);
+    return known->second;
   }
-  return best;
-}
+
+ private:
+  Sighting search(const std::string& agent, const std::string& column) {
+    Sighting best = Sighting::none;
+    for (const job::Job& job : std::views::values(staging_.environment.catalog.jobs)) {
+      std::vector<std::vector<job::Inferred>> outputs;
+      for (const job::Load& load : job.loads) {
+        if (load.agent != agent || load.key.empty() || is_staged(job, load)) continue;
+        if (names_column(load.columns, column) || names_column(load.key, column)) return Sighting::certain;
+        if (!names_column(load.columns, "*")) continue;
+        if (names_column(source_columns(job), column)) return Sighting::certain;
+        if (outputs.empty()) outputs = job::inferred_outputs(job);
+        if (outputs[load.input.node][load.input.output].schema.find(column)) return Sighting::certain;
+        if (job.enabled && source_columns(job).empty()) best = Sighting::possible;
+      }
+    }
+    return best;
+  }
+
+  [[nodiscard]] bool is_staged(const job::Job& job, const job::Load& load) const {
+    return job.name == staging_.job.name &&
+           std::ranges::any_of(staged_, [&](const StagedLoad& one) { return one.load->name == load.name; });
+  }
+
+  const std::vector<std::string>& source_columns(const job::Job& job) {
+    if (source_columns_.empty()) {
+      for (store::JobState& state : staging_.environment.store.get(store::list_jobs))
+        source_columns_[state.name] = std::move(state.extract.columns);
+    }
+    return source_columns_[job.name];
+  }
+
+  const Staging& staging_;
+  std::span<const StagedLoad> staged_;
+  /// By job. Read when first needed.
+  std::map<std::string, std::vector<std::string>> source_columns_;
+  /// By agent and column.
+  std::map<std::pair<std::string, std::string>, Sighting> sightings_;
+};
 
 /// Throws unless the setting is meant for other records than this load's.
 void pass_over(const Staging& staging, std::span<const StagedLoad> all, const StagedLoad& staged,
-               const safeguard::Misfit& misfit) {
+               const safeguard::Misfit& misfit, OtherLoads& others) {
   const job::Load& load = *staged.load;
   const std::string& column = misfit.unknown_column;
   const std::string setting = fmt::format("the safeguard's `{}` of {}", misfit.key, misfit.location.text());
@@ -60,7 +86,7 @@ void pass_over(const Staging& staging, std::span<const StagedLoad> all, const St
   };
   const bool is_proved = !safeguard::has_setting(staging.environment.catalog.agent(load.agent).limits, misfit) ||
                          std::ranges::any_of(all, has_column);
-  const Sighting sighting = is_proved ? Sighting::certain : find_elsewhere(staging, all, load.agent, column);
+  const Sighting sighting = is_proved ? Sighting::certain : others.find(load.agent, column);
   const std::string hint = suggest(column, staged.changes.layout.schema.names());
   if (sighting == Sighting::none)
     fail("{} names the column {}, which no load into agent \"{}\" has.{}", setting, quoted_value(column), load.agent,
@@ -86,8 +112,9 @@ void check_limits_fit(const Staging& staging, std::span<const StagedLoad> staged
   if (const auto faults = safeguard::faults_among(subjects); !faults.empty())
     fail("{}: {}", faults.front().location.text(), faults.front().message);
 
+  OtherLoads others(staging, staged);
   for (size_t i = 0; i < staged.size(); ++i) {
-    for (const safeguard::Misfit& misfit : subjects[i].misfits) pass_over(staging, staged, staged[i], misfit);
+    for (const safeguard::Misfit& misfit : subjects[i].misfits) pass_over(staging, staged, staged[i], misfit, others);
   }
 }
 
