@@ -55,8 +55,8 @@ Batch without_formulas(const Batch& records) {
 
 class CsvEncoder : public Encoder {
  public:
-  CsvEncoder(const Layout& layout, Content content, const WriteOptions& options)
-      : names_(layout.schema.names()),
+  CsvEncoder(std::vector<std::string> names, Content content, const WriteOptions& options)
+      : names_(std::move(names)),
         has_op_(content == Content::changes),
         delimiter_(options.delimiter.value_or(Delimiter()).byte),
         has_header_(options.header.value_or(true)),
@@ -66,7 +66,7 @@ class CsvEncoder : public Encoder {
       if (spreadsheet_ && looks_like_formula(name)) name.insert(0, "'");
     }
     if (!has_op_) return;
-    if (layout.schema.find(op_column)) {
+    if (names_column(names_, op_column)) {
       fail("a CSV of changes has a column {} of its own; leave that one out with `columns`", op_column);
     }
     names_.emplace(names_.begin(), op_column);
@@ -149,7 +149,12 @@ class CsvEncoder : public Encoder {
 }  // namespace
 
 std::unique_ptr<Encoder> csv_encoder(const Layout& layout, Content content, const WriteOptions& options) {
-  return std::make_unique<CsvEncoder>(layout, content, options);
+  return wide_csv_encoder(layout.schema.names(), content, options);
+}
+
+std::unique_ptr<Encoder> wide_csv_encoder(std::vector<std::string> names, Content content,
+                                          const WriteOptions& options) {
+  return std::make_unique<CsvEncoder>(std::move(names), content, options);
 }
 
 }  // namespace sluice::formats

@@ -41,6 +41,9 @@ std::unique_ptr<Encoder> fixed_encoder(const Layout& layout, Content content, co
 std::unique_ptr<Encoder> xml_encoder(const Layout& layout, Content content, const WriteOptions& options = {});
 std::unique_ptr<Encoder> bytes_encoder(const Layout& layout, Content content);
 
+/// For a report that sets several loads side by side, and so may have more columns than a Schema can.
+std::unique_ptr<Encoder> wide_csv_encoder(std::vector<std::string> names, Content content, const WriteOptions& options);
+
 /// There is no opening, separator or closing.
 std::unique_ptr<Encoder> jsonl_encoder(const Layout& layout, Content content);
 

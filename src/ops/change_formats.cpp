@@ -1,7 +1,9 @@
 #include "ops/change_formats.h"
 
 #include <algorithm>
+#include <set>
 
+#include "base/text.h"
 #include "formats/encoder.h"
 #include "formats/text_reader.h"
 
@@ -17,12 +19,13 @@ void for_each_line(std::string_view lines, Visit visit) {
 }
 
 /// A load's records in the columns that all loads share.
-Batch widen(const Batch& records, const Review::Load& load, const Schema& shared, std::span<const std::string> names) {
+Batch widen(const Batch& records, const Review::Load& load, std::span<const std::string> shared,
+            std::span<const std::string> names) {
   Batch wide = records.project({});
   Arena& arena = wide.add_arena();
   for (const std::string& name : names) std::ranges::fill(wide.add_column(), arena.copy(Kind::text, name));
   for (size_t index = wide.width(); index < shared.size(); ++index) {
-    const auto own = load.changes.layout.schema.find(shared[index].name);
+    const auto own = load.changes.layout.schema.find(shared[index]);
     const std::span<Value> column = wide.add_column();
     for (size_t row = 0; row < column.size(); ++row) {
       column[row] = own ? records.at(row, *own) : Value::null();
@@ -65,15 +68,16 @@ void write_json(const Review& review, size_t most, const Write& write) {
 
 void write_csv(const Review& review, size_t most, const Write& write) {
   const bool names_load = review.loads().size() > 1;
-  Schema shared;
-  if (review.covers_several_jobs()) shared.add({.name = "_job"});
-  if (names_load) shared.add({.name = "_load"});
+  std::vector<std::string> shared;
+  if (review.covers_several_jobs()) shared.emplace_back("_job");
+  if (names_load) shared.emplace_back("_load");
+  std::set<std::string> folded(shared.begin(), shared.end());
   for (const Review::Load& load : review.loads()) {
     for (const Column& column : load.changes.layout.schema) {
-      if (!shared.find(column.name)) shared.add({.name = column.name, .type = Type::any});
+      if (folded.insert(fold_name(column.name)).second) shared.push_back(column.name);
     }
   }
-  const auto encoder = formats::csv_encoder({shared}, formats::Content::changes, {.spreadsheet = true});
+  const auto encoder = formats::wide_csv_encoder(shared, formats::Content::changes, {.spreadsheet = true});
   // A byte-order mark would get in the way of a pipe.
   write(encoder->opening().substr(formats::utf8_mark.size()));
   for (const Review::Load& load : review.loads()) {

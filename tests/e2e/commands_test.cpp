@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "base/limits.h"
 #include "support/program/project.h"
 
 namespace sluice::test {
@@ -188,6 +189,20 @@ TEST_F(Commands, ChangesShowOldAndNewValuesInEachFormat) {
   EXPECT_CONTAINS(sluice("changes people --format jsonl").out,
                   R"({"op":"delete","key":{"id":"2"},"before":{"id":"2","name":"Bob"},"after":null})");
   EXPECT_EQ(sluice("changes people --run 1 --json").json("/1/after/name"), "Bob");
+}
+
+TEST_F(Commands, ChangesOfSeveralLoadsMayBeWiderThanOneRecord) {
+  configure(people_job() + table_load() + "[[jobs.people.loads]]\nagent = 'files'\npath = 'all.json'");
+  std::string header = "id";
+  std::string record = "1";
+  for (size_t column = 1; column < limits::columns; ++column) {
+    header += ",c" + std::to_string(column);
+    record += ",v";
+  }
+  write("people.csv", header + "\n" + record + "\n");
+  ASSERT_EQ(run().exit, 0);
+  EXPECT_EQ(sluice("changes people --format csv").out,
+            "_op,_load," + header + "\ninsert,db," + record + "\ninsert,files," + record + "\n");
 }
 
 TEST_F(Commands, ChangesOfSeveralLoadsNameTheirLoad) {
