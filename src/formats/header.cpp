@@ -1,6 +1,7 @@
 #include "formats/header.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "base/error.h"
@@ -86,6 +87,7 @@ class HeaderTaker {
     header_.cells = cells.size();
     for (const std::string& cell : cells) header_.names.push_back(fold_name(cell));
     while (header_.names.size() > 1 && header_.names.back().empty()) header_.names.pop_back();
+    for (const std::string& name : header_.names) positions_.emplace(name, positions_.size());
     for (const std::string& name : options_.columns) add_column(name, cells);
     for (size_t position = 0; position < header_.names.size() && options_.columns.empty(); ++position) {
       const std::string& cell = cells[position];
@@ -98,22 +100,23 @@ class HeaderTaker {
   }
 
   void add_column(const std::string& name, const std::vector<std::string>& cells) {
-    const std::vector<std::string>& names = header_.names;
-    const auto found = std::ranges::find(names, fold_name(name));
-    if (found == names.end()) {
+    const auto [found, end] = positions_.equal_range(fold_name(name));
+    if (found == end) {
       fail("{}: the header lacks {}, which `columns` lists.{}", place_, quoted_value(name), suggest(name, cells));
     }
-    if (const auto again = std::find(found + 1, names.end(), *found); again != names.end()) {
-      fail("{}: columns {} and {} have the same name{}. {}", place_, found - names.begin() + 1,
-           again - names.begin() + 1, may_show_ ? ", " + quoted_value(name) : "", renaming_advice);
+    if (const auto again = std::next(found); again != end) {
+      fail("{}: columns {} and {} have the same name{}. {}", place_, found->second + 1, again->second + 1,
+           may_show_ ? ", " + quoted_value(name) : "", renaming_advice);
     }
-    header_.positions.push_back(found - names.begin());
+    header_.positions.push_back(found->second);
     header_.schema.add({.name = name});
   }
 
   const ReadOptions& options_;
   const SamplePlace& sample_;
   Header header_;
+  /// Of `header_.names`.
+  std::multimap<std::string_view, size_t> positions_;
   std::string place_;
   bool may_show_ = false;
 };

@@ -121,13 +121,18 @@ const store::BaselineRecord* usable_baseline(const std::vector<store::BaselineRe
 std::vector<size_t> writable_columns(const job::Job& job, const job::Load& load, Layout& stored) {
   const std::vector<std::string> sensitive = job.sensitive_columns();
   stored.schema.mark_sensitive(sensitive);
-  std::vector<size_t> columns;
-  for (size_t index = 0; index < stored.schema.size(); ++index) {
-    const std::string& name = stored.schema[index].name;
-    if (names_column(load.columns, name) || names_column(load.key, name) ||
-        (names_column(load.columns, "*") && !names_column(sensitive, name))) {
-      columns.push_back(index);
+  std::vector<bool> is_writable(stored.schema.size(), names_column(load.columns, "*"));
+  const auto mark = [&](std::span<const std::string> names, bool writable) {
+    for (const std::string& name : names) {
+      if (const auto index = stored.schema.find(name)) is_writable[*index] = writable;
     }
+  };
+  mark(sensitive, false);
+  mark(load.columns, true);
+  mark(load.key, true);
+  std::vector<size_t> columns;
+  for (size_t index = 0; index < is_writable.size(); ++index) {
+    if (is_writable[index]) columns.push_back(index);
   }
   return columns;
 }
