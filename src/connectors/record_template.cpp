@@ -10,10 +10,12 @@ namespace sluice::connectors {
 RecordTemplate::RecordTemplate(expr::Template pattern, const Schema& schema,
                                const std::map<std::string, std::string>& constants)
     : pattern_(std::move(pattern)) {
-  for (const std::string& name : pattern_.names()) {
-    const bool is_constant = !schema.find(name) && constants.contains(name);
-    tags_.push_back(is_constant ? Tag{.constant = constants.at(name)} : Tag{.column = schema.index_of(name)});
-  }
+  const auto is_constant = [&](const std::string& name) { return !schema.find(name) && constants.contains(name); };
+  std::vector<std::string> columns;
+  std::ranges::remove_copy_if(pattern_.names(), std::back_inserter(columns), is_constant);
+  const std::vector<size_t> indexes = schema.indexes_of(columns);
+  for (size_t place = 0; const std::string& name : pattern_.names())
+    tags_.push_back(is_constant(name) ? Tag{.constant = constants.at(name)} : Tag{.column = indexes[place++]});
 }
 
 void RecordTemplate::append_to(std::string& text, const Batch& records, size_t row,

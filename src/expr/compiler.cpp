@@ -146,10 +146,12 @@ Program compile(const Node& root, const Schema& schema, bool is_condition) {
   return Compiler(schema).finish(root, is_condition);
 }
 
-Program compile_without_schema(const Node& root) {
+Schema columns_of(const Node& root) {
   Schema schema;
   add_columns(root, schema);
-  return compile(root, schema, false);
+  return schema;
 }
+
+Program compile_without_schema(const Node& root) { return compile(root, columns_of(root), false); }
 
 }  // namespace sluice::expr

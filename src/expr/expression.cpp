@@ -70,11 +70,23 @@ void check_syntax(const std::string& text, const Arguments& arguments) {
   });
 }
 
+void add_unknown_columns(UnknownColumn& unknown, const std::string& text, const Schema& schema,
+                         const Context& context) {
+  for (const Column& column : columns_of(parse(text, context.arguments))) {
+    if (!schema.find(column.name)) unknown.add(column.name);
+  }
+}
+
 Expression::Expression(const std::string& text, const Schema& schema, const Context& context, Use use)
     : bound_(std::make_unique<Bound>()) {
   bound_->text = text;
   bound_->context = context;
-  explaining(text, [&] { bound_->program = compile(parse(text, context.arguments), schema, use == Use::condition); });
+  try {
+    explaining(text, [&] { bound_->program = compile(parse(text, context.arguments), schema, use == Use::condition); });
+  } catch (UnknownColumn& unknown) {
+    add_unknown_columns(unknown, text, schema, context);
+    throw;
+  }
 }
 
 Expression::Expression(Expression&& other) noexcept = default;

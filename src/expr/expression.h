@@ -14,6 +14,9 @@ namespace sluice::expr {
 /// Throws an Error for whatever is wrong with `text` regardless of the columns.
 void check_syntax(const std::string& text, const Arguments& arguments = {});
 
+/// Adds to `unknown` the columns that `text` names and `schema` lacks.
+void add_unknown_columns(UnknownColumn& unknown, const std::string& text, const Schema& schema, const Context& context);
+
 /// An expression bound to the columns of its input. Each thread needs an instance of its own.
 class Expression {
  public:

@@ -1,7 +1,9 @@
 #include "job/infer_columns.h"
 
 #include <algorithm>
+#include <set>
 
+#include "base/text.h"
 #include "job/wiring.h"
 
 namespace sluice::job {
@@ -11,14 +13,15 @@ namespace {
 /// A column that is still missing once every such source before it has it will be missing whatever the data.
 class Inference {
  public:
-  explicit Inference(Job& job) : job_(job), is_open_(job.nodes.size()) {
+  explicit Inference(Job& job) : job_(job), is_open_(job.nodes.size()), granted_(job.nodes.size()) {
     for (const Load& load : job.loads) loads_.push_back(&load);
     if (job.collector && job.collector->reply) loads_.push_back(&*job.collector->reply);
   }
 
   void run(config::Section& section) {
-    std::unique_ptr<Wiring> wiring = wire();
-    while (grant_any(wiring->faults())) wiring = wire();
+    std::unique_ptr<Wiring> wiring = wire(Reach::past_faults);
+    while (grant_any(wiring->faults())) wiring = wire(Reach::past_faults);
+    if (!wiring->faults().empty()) wiring = wire();
     for (const Wiring::Fault& fault : wiring->faults())
       section.context().problems.add(fault.location, fault.label + ": " + fault.message);
     if (std::ranges::count(is_open_, true) == 0) section.attempt("sensitive", [&] { wiring->check_sensitive(); });
@@ -47,8 +50,11 @@ class Inference {
   }
 
  private:
-  std::unique_ptr<Wiring> wire() {
+  enum class Reach { up_to_faults, past_faults };
+
+  std::unique_ptr<Wiring> wire(Reach reach = Reach::up_to_faults) {
     auto wiring = std::make_unique<Wiring>(job_, loads_, true, steps::Context{.expressions = context_of(job_, {})});
+    if (reach == Reach::past_faults) wiring->look_past_faults();
     for (size_t index = 0; index < job_.nodes.size(); ++index) {
       const Node& node = job_.nodes[index];
       const auto known = node.is_extract() ? job_.extract_at(index).origin->known_columns() : std::nullopt;
@@ -62,13 +68,14 @@ class Inference {
 
   /// Several faults may lack one column, and it must not go to a second source before the first has been tried.
   bool grant_any(const std::vector<Wiring::Fault>& faults) {
-    std::vector<std::string> granted;
+    std::set<std::string> granted;
     for (const Wiring::Fault& fault : faults) {
-      const std::string& column = fault.unknown_column;
-      std::vector<bool> is_visited(job_.nodes.size());
-      const auto grants = [&](size_t node) { return grant(node, column, is_visited); };
-      if (!column.empty() && !names_column(granted, column) && std::ranges::any_of(fault.nodes, grants))
-        granted.push_back(column);
+      for (const std::string& column : fault.unknown_columns) {
+        std::vector<bool> is_visited(job_.nodes.size());
+        const auto grants = [&](size_t node) { return grant(node, column, is_visited); };
+        if (!column.empty() && !granted.contains(fold_name(column)) && std::ranges::any_of(fault.nodes, grants))
+          granted.insert(fold_name(column));
+      }
     }
     return !granted.empty();
   }
@@ -79,7 +86,7 @@ class Inference {
     is_visited[index] = true;
     if (!is_open_[index])
       return std::ranges::any_of(node.inputs, [&](Port input) { return grant(input.node, column, is_visited); });
-    if (names_column(node.named_columns, column)) return false;
+    if (!granted_[index].insert(fold_name(column)).second) return false;
     node.named_columns.push_back(column);
     return true;
   }
@@ -87,11 +94,15 @@ class Inference {
   Job& job_;
   std::vector<const Load*> loads_;
   std::vector<bool> is_open_;
+  /// By node: the folded names of its `named_columns`.
+  std::vector<std::set<std::string>> granted_;
 };
 
 }  // namespace
 
-void infer_columns(Job& job, config::Section& section) { Inference(job).run(section); }
+void infer_columns(Job& job, config::Section& section) {
+  section.attempt({}, [&] { Inference(job).run(section); });
+}
 
 std::vector<std::vector<Inferred>> inferred_outputs(Job job) { return Inference(job).outputs(); }
 

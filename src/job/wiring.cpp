@@ -1,7 +1,9 @@
 #include "job/wiring.h"
 
 #include <algorithm>
+#include <set>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "job/read_zone.h"
 #include "steps/columns.h"
@@ -79,15 +81,17 @@ steps::Context Wiring::context_for(size_t node) const {
   return context;
 }
 
-void Wiring::attempt(Fault fault, const std::function<void()>& bind) {
+bool Wiring::attempt(Fault fault, const std::function<void()>& bind) {
   try {
     bind();
+    return true;
   } catch (const Error& error) {
     fault.message = error.what();
-    if (const auto* unknown = dynamic_cast<const UnknownColumn*>(&error)) fault.unknown_column = unknown->column();
+    if (const auto* unknown = dynamic_cast<const UnknownColumn*>(&error)) fault.unknown_columns = unknown->columns();
     if (const auto* unknown = dynamic_cast<const steps::UnknownInputColumn*>(&error))
       fault.nodes = {fault.nodes[unknown->input()]};
     faults_.push_back(std::move(fault));
+    return false;
   }
 }
 
@@ -122,12 +126,19 @@ void Wiring::bind_step(size_t index) {
   for (const Port input : node.inputs) {
     inputs.push_back(*schema(input));
     fault.nodes.push_back(input.node);
+    bound.is_past_fault |= nodes_[input.node].is_past_fault;
   }
-  attempt(std::move(fault), [&] {
+  // Which input is to give a column depends on what each really has.
+  if (inputs.size() > 1 && bound.is_past_fault) return;
+  const auto bind = [&] {
     for (size_t input = 0; input < inputs.size(); ++input) check_form(node, input, inputs[input]);
     bound.step = node.step.bind(inputs, context_for(index));
     set_outputs(index, bound.step->outputs());
-  });
+  };
+  while (!attempt(fault, bind) && looks_past_faults_ && inputs.size() == 1 &&
+         presume_unknown_columns(faults_.back(), inputs[0])) {
+    bound.is_past_fault = true;
+  }
 }
 
 void Wiring::bind_load(size_t index) {
@@ -141,10 +152,11 @@ void Wiring::bind_load(size_t index) {
 
 std::vector<std::string> Wiring::sensitive_columns() const {
   std::vector<std::string> names;
+  std::set<std::string> folded;
   for (const Bound& node : nodes_) {
     for (const Schema& schema : node.outputs) {
       for (const Column& column : schema) {
-        if (column.sensitive && !names_column(names, column.name)) names.push_back(column.name);
+        if (column.sensitive && folded.insert(fold_name(column.name)).second) names.push_back(column.name);
       }
     }
   }
@@ -158,6 +170,14 @@ void Wiring::check_sensitive() const {
   for (const std::string& name : job_.sensitive) {
     if (!names_column(found, name)) within("`sensitive`", [&] { return nodes_.back().outputs[0].index_of(name); });
   }
+}
+
+bool presume_unknown_columns(const Wiring::Fault& fault, Schema& columns) {
+  const size_t before = columns.size();
+  for (const std::string& name : fault.unknown_columns) {
+    if (columns.size() < limits::columns && !columns.find(name)) columns.add({.name = name, .type = Type::any});
+  }
+  return columns.size() > before;
 }
 
 }  // namespace sluice::job

@@ -21,6 +21,10 @@ class Wiring {
   /// differs from step to step.
   Wiring(const Job& job, std::vector<const Load*> loads, bool with_leaves, steps::Context context);
 
+  /// From now on, a step with one input is bound as if it had the columns that it lacks. They are faults still, but do
+  /// not hide what the rest of its chain lacks. Such a wiring is of use only for its faults.
+  void look_past_faults() { looks_past_faults_ = true; }
+
   /// Gives the columns of an extract's source, or of a step that had to see its data. Binds all that then can be.
   void give(size_t node, Schema columns);
 
@@ -30,10 +34,12 @@ class Wiring {
     std::string label;
     config::Location location;
     std::string message;
-    /// Empty unless that is the fault.
-    std::string unknown_column;
+    /// Empty unless that is the fault. The message is about the first.
+    std::vector<std::string> unknown_columns;
     /// Where its records come from.
     std::vector<size_t> nodes;
+
+    [[nodiscard]] std::string unknown_column() const { return unknown_columns.empty() ? "" : unknown_columns.front(); }
   };
 
   [[nodiscard]] const std::vector<Fault>& faults() const { return faults_; }
@@ -55,12 +61,13 @@ class Wiring {
   struct Bound {
     bool is_needed = false;
     bool was_tried = false;
+    bool is_past_fault = false;
     std::unique_ptr<Step> step;
     std::vector<Schema> outputs;
   };
 
   [[nodiscard]] steps::Context context_for(size_t node) const;
-  void attempt(Fault fault, const std::function<void()>& bind);
+  bool attempt(Fault fault, const std::function<void()>& bind);
   void set_outputs(size_t node, std::vector<Schema> outputs);
   void bind_step(size_t index);
   void bind_load(size_t index);
@@ -72,6 +79,10 @@ class Wiring {
   std::vector<Outlet> outlets_;
   std::vector<bool> was_load_tried_;
   std::vector<Fault> faults_;
+  bool looks_past_faults_ = false;
 };
+
+/// Adds those of the fault's unknown columns that it lacks, as Type::any, and says whether there were any.
+bool presume_unknown_columns(const Wiring::Fault& fault, Schema& columns);
 
 }  // namespace sluice::job

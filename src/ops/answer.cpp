@@ -45,7 +45,7 @@ void check_members(const job::Job& job, const connectors::TaskGroup& group) {
     wiring.give(node, job.extract_at(node).origin->known_columns().value_or(presumed));
   }
   for (const job::Wiring::Fault& fault : wiring.faults()) {
-    if (names_column(lacking, fault.unknown_column)) throw UnknownColumn(fault.unknown_column, fault.message);
+    if (names_column(lacking, fault.unknown_column())) throw UnknownColumn(fault.unknown_column(), fault.message);
     if (lacking.empty())
       fail<UnfitRecord>("{}: {}: {}", place_of(group.records.lines.front()), fault.label, fault.message);
   }

@@ -2,6 +2,9 @@
 
 #include <unicode/ustring.h>
 
+#include <algorithm>
+#include <ranges>
+
 #include "base/text.h"
 #include "record/number_text.h"
 #include "record/source.h"
@@ -67,9 +70,12 @@ Cast::Cast(const Schema& input, const std::vector<std::pair<std::string, Type>>&
       options_(options),
       reads_iso_dates_(!swaps_iso_order(options.date_format) && !swaps_iso_order(options.timestamp_format)) {
   check_cast_options(options);
+  std::vector<std::string> names;
+  std::ranges::copy(std::views::keys(types), std::back_inserter(names));
+  const std::vector<size_t> indexes = input.indexes_of(names);
   std::vector<bool> declared(input.size());
-  for (const auto& [name, type] : types) {
-    const size_t index = input.index_of(name);
+  for (size_t place = 0; const auto& [name, type] : types) {
+    const size_t index = indexes[place++];
     if (type > Type::timestamp) fail("column {} cannot be declared {}", quoted_value(name), name_of(type));
     if (declared[index]) fail("column {} is given a type twice", quoted_value(name));
     declared[index] = true;

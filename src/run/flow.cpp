@@ -22,11 +22,7 @@ std::map<size_t, Schema> presume_columns(const Flow::Setup& setup, const std::ma
     job::Wiring trial(setup.job, setup.loads, setup.with_leaves, setup.context);
     for (const auto& [node, columns] : sources) trial.give(node, columns.empty() ? presumed[node] : columns);
     for (const job::Wiring::Fault& fault : trial.faults()) {
-      for (auto& [node, columns] : presumed) {
-        if (fault.unknown_column.empty() || columns.find(fault.unknown_column)) continue;
-        columns.add({.name = fault.unknown_column, .type = Type::any});
-        has_grown = true;
-      }
+      for (auto& [node, columns] : presumed) has_grown |= job::presume_unknown_columns(fault, columns);
     }
   }
   return presumed;
@@ -91,11 +87,11 @@ void Flow::give(size_t node, const Schema& columns) {
   }
   const job::Wiring::Fault& fault = wiring_.faults().front();
   const std::string message = fmt::format("{} at {}: {}", fault.label, fault.location.text(), fault.message);
-  if (names_column(job_.nodes[0].named_columns, fault.unknown_column) && !intake_.schema.find(fault.unknown_column))
-    throw UnknownColumn(fault.unknown_column, message);
+  if (names_column(job_.nodes[0].named_columns, fault.unknown_column()) && !intake_.schema.find(fault.unknown_column()))
+    throw UnknownColumn(fault.unknown_column(), message);
   // A task with a member that clashes with a table's column must not hold back its queue, as a table's fault does.
   const auto is_main = [&](size_t index) { return job_.nodes[index].is_on_main_line; };
-  if (is_main(node) || (fault.unknown_column.empty() && std::ranges::any_of(fault.nodes, is_main)))
+  if (is_main(node) || (fault.unknown_columns.empty() && std::ranges::any_of(fault.nodes, is_main)))
     throw Error(message);
   throw TableError(message);
 }

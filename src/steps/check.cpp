@@ -52,8 +52,14 @@ class Check final : public Step {
         required_(schema_.indexes_of(settings.required.all)),
         rules_(context.threads, [this, rules = settings.rules] {
           std::vector<expr::Expression> all;
-          for (const auto& rule : rules)
-            all.emplace_back(rule.second, schema_, context_.expressions, expr::Expression::Use::condition);
+          try {
+            for (const auto& rule : rules)
+              all.emplace_back(rule.second, schema_, context_.expressions, expr::Expression::Use::condition);
+          } catch (UnknownColumn& unknown) {
+            for (const auto& rule : rules)
+              expr::add_unknown_columns(unknown, rule.second, schema_, context_.expressions);
+            throw;
+          }
           return all;
         }) {
     for (const size_t index : required_) reasons_.push_back(printable(schema_[index].name) + " is empty");

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <span>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "record/batch.h"
@@ -22,10 +22,11 @@ class UnknownInputColumn : public UnknownColumn {
   size_t input_;
 };
 
-/// `Schema::index_of` for a step with several inputs.
-inline size_t index_in(std::span<const Schema> inputs, size_t input, std::string_view name) {
+/// `Schema::indexes_of` for a step with several inputs.
+inline std::vector<size_t> indexes_in(std::span<const Schema> inputs, size_t input,
+                                      std::span<const std::string> names) {
   try {
-    return inputs[input].index_of(name);
+    return inputs[input].indexes_of(names);
   } catch (const UnknownColumn& error) {
     throw UnknownInputColumn(error, input);
   }

@@ -21,11 +21,19 @@ void keep_unknown(const Batch& input, std::span<const size_t> columns, std::span
 Derivation::Derivation(const std::vector<std::pair<std::string, std::string>>& set, Schema input,
                        const expr::Context& context)
     : schema_(std::move(input)) {
-  for (const auto& [name, text] : set) {
-    expr::Expression expression(text, schema_, context);
-    Column column = expression.result();
-    column.name = name;
-    entries_.push_back({put_column(schema_, std::move(column)), std::move(expression)});
+  try {
+    for (const auto& [name, text] : set) {
+      expr::Expression expression(text, schema_, context);
+      Column column = expression.result();
+      column.name = name;
+      entries_.push_back({put_column(schema_, std::move(column)), std::move(expression)});
+    }
+  } catch (UnknownColumn& unknown) {
+    for (const auto& [name, text] : std::span(set).subspan(entries_.size())) {
+      expr::add_unknown_columns(unknown, text, schema_, context);
+      put_column(schema_, {.name = name});
+    }
+    throw;
   }
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 Layout keyed(std::span<const Schema> inputs, size_t input, const std::vector<std::string>& names) {
   Layout layout{inputs[input]};
-  for (const std::string& name : names) layout.key.push_back(index_in(inputs, input, name));
+  layout.key = indexes_in(inputs, input, names);
   return layout;
 }
 

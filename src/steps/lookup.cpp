@@ -95,8 +95,8 @@ class Lookup final : public Step {
 
   void choose_columns() {
     const Schema& table = inputs_[1];
-    for (const auto& pair : settings_.take.all)
-      take(within("in " + join_.name(), [&] { return index_in(inputs_, 1, pair.first); }), pair.second);
+    const auto named = within("in " + join_.name(), [&] { return indexes_in(inputs_, 1, settings_.take.firsts()); });
+    for (size_t place = 0; place < named.size(); ++place) take(named[place], settings_.take.all[place].second);
     for (size_t index = 0; settings_.take.all.empty() && index < table.size(); ++index) {
       if (table[index].sensitive || std::ranges::count(join_.theirs().key, index) != 0) continue;
       // Where only the data can tell the columns, validation may have expected this one of the wrong input.
@@ -140,7 +140,7 @@ class Lookup final : public Step {
         values[*place] = value;
         continue;
       }
-      if (settings_.take.all.empty()) index_in(inputs_, 1, name);
+      if (settings_.take.all.empty()) indexes_in(inputs_, 1, {&name, 1});
       if (doubtful_clash_.empty()) fail("{} is not among the columns that are taken.", quoted_value(name));
     }
     BatchBuilder builder(taken_.size());

@@ -26,9 +26,8 @@ class Select final : public Step {
     columns_ = settings.keep.all.empty() ? numbers_below<size_t>(input.size()) : input.indexes_of(settings.keep.all);
     for (const size_t index : input.indexes_of(settings.drop.all)) std::erase(columns_, index);
     std::vector<Column> renamed(input.begin(), input.end());
-    for (const auto& [old_name, new_name] : settings.rename) {
-      const size_t index = input.index_of(old_name);
-      renamed[index].name = new_name;
+    for (size_t place = 0; const size_t index : input.indexes_of(NamePairs{settings.rename}.firsts())) {
+      renamed[index].name = settings.rename[place++].second;
       if (std::ranges::count(columns_, index) == 0) columns_.push_back(index);
     }
     within("after `rename`", [&] {

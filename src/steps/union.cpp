@@ -67,10 +67,13 @@ class Union final : public Step {
   [[nodiscard]] size_t source_of(const std::string& name, std::span<const Schema> inputs, size_t input) const {
     const auto index = inputs[input].find(name);
     if (index || settings_.missing == Missing::null) return index.value_or(inputs[input].size());
-    throw UnknownInputColumn({name, fmt::format("{}: there is no column {}, which another input has. Add it, drop it "
-                                                "there, or set `missing = \"null\"`.",
-                                                label(input), quoted_value(name))},
-                             input);
+    UnknownColumn unknown(name, fmt::format("{}: there is no column {}, which another input has. Add it, drop it "
+                                            "there, or set `missing = \"null\"`.",
+                                            label(input), quoted_value(name)));
+    for (const Column& column : schema_) {
+      if (!inputs[input].find(column.name)) unknown.add(column.name);
+    }
+    throw UnknownInputColumn(unknown, input);
   }
 
   UnionSettings settings_;

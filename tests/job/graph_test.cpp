@@ -1,4 +1,9 @@
+#include <set>
+
+#include "base/limits.h"
+#include "base/text.h"
 #include "job/read_config.h"
+#include "job/wiring.h"
 #include "support/expect.h"
 
 namespace sluice::job {
@@ -54,6 +59,51 @@ TEST(Graph, ColumnMayComeFromEitherSideOfALookup) {
     steps = [{ type = 'select', keep = ['id'] }, { type = 'lookup', with = 't', on = 'id' },
              { type = 'filter', where = 'theirs > 1' }])"),
             none);
+}
+
+const std::string from_any_file = "extract = { agent = 'f', path = 'in.csv' }\n";
+
+Job job_of(const std::string& keys) { return read("[agents.f]\ntype = 'files'\n[jobs.j]\n" + keys).job("j"); }
+
+/// What one wiring finds missing from a source that has no columns.
+std::set<std::string> found_at_once(const Job& job) {
+  Wiring wiring(job, job.enabled_loads(), true, {.expressions = context_of(job, {})});
+  wiring.look_past_faults();
+  wiring.give(0, {});
+  std::set<std::string> names;
+  for (const Wiring::Fault& fault : wiring.faults())
+    names.insert(fault.unknown_columns.begin(), fault.unknown_columns.end());
+  return names;
+}
+
+TEST(Graph, OneWiringFindsAllThatAListOrAChainLacks) {
+  const std::set<std::string> all{"a", "b", "c"};
+  for (const std::string steps : {
+           "{ type = 'cast', types = { a = 'date', b = 'date', c = 'date' } }",
+           "{ type = 'select', keep = ['a', 'b'], rename = { c = 'd' } }",
+           "{ type = 'derive', set = { x = 'a || b', y = 'x || c', c = 'y' } }",
+           "{ type = 'check', rules = { one = 'a > b', two = 'c > 0' } }",
+           "{ type = 'filter', where = 'a' }, { type = 'derive', set = { x = 'b' } }, { type = 'select', keep = 'c' }",
+       }) {
+    const Job job = job_of(fmt::format("{}{}steps = [{}]", from_any_file, to_file, steps));
+    EXPECT_EQ(found_at_once(job), all) << steps;
+    EXPECT_EQ(job.nodes[0].named_columns, std::vector(all.begin(), all.end())) << steps;
+  }
+  EXPECT_EQ(
+      found_at_once(job_of(from_any_file + "loads = [{ agent = 'f', path = 'o.csv', columns = ['a', 'b', 'c'] }]")),
+      all);
+}
+
+TEST(Graph, JobMayNameAsManyColumnsAsTheLimit) {
+  std::vector<std::string> names;
+  while (names.size() < limits::columns) names.push_back(fmt::format("c{}", names.size()));
+  const auto naming_them = [&] {
+    return fmt::format("{}loads = [{{ agent = 'f', path = 'o.csv', columns = ['{}'] }}]", from_any_file,
+                       join(names, "', '"));
+  };
+  EXPECT_EQ(job_of(naming_them()).nodes[0].named_columns, names);
+  names.emplace_back("one_more");
+  EXPECT_CONTAINS(faults(naming_them()), ":3: there are more than 2,000 columns");
 }
 
 TEST(Graph, TypeMismatchIsReported) {
