@@ -9,10 +9,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "connectors/sftp/dial.h"
 #include "connectors/sftp/known_hosts.h"
 #include "connectors/sftp/libssh.h"
 #include "connectors/sftp/ssh_sign_in.h"
+#include "net/dial.h"
 
 namespace sluice::connectors {
 namespace {
@@ -100,7 +100,7 @@ SshChannel::HostKey SshChannel::connect(const FileAccount& account, const std::s
   set(SSH_OPTIONS_CIPHERS_S_C, ciphers);
   if (key_types != nullptr) set(SSH_OPTIONS_HOSTKEYS, key_types);
 
-  socket_.emplace(dial(account.url.host, account.url.port, vigil));
+  socket_.emplace(net::dial(account.url.host, account.url.port, std::chrono::seconds(5), [&] { vigil.check(); }));
   // libssh closes its copy whenever it likes, and `interrupt` must never meet a number that has been reused.
   const int copy = ::fcntl(socket_->number(), F_DUPFD_CLOEXEC, 0);
   if (copy < 0) fail_with_errno("copy", "a socket");
