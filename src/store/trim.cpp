@@ -92,8 +92,7 @@ void delete_runs(Sweeper& sweeper, const Fenced& transaction, const std::string&
   // One at a time, because MySQL may scan for a list, and would then wait for the rows of live runs.
   for (const int64_t run : runs) {
     sweeper.release_all(transaction, run_blob_holder(run));
-    for (const int64_t trigger : select(connection, "SELECT id FROM sluice_triggers WHERE run = ?", {run},
-                                        [](Cursor& row) { return row.integer(); })) {
+    for (const int64_t trigger : select_numbers(connection, "SELECT id FROM sluice_triggers WHERE run = ?", {run})) {
       connection.execute("DELETE FROM sluice_slots WHERE trigger_id = ?", {trigger});
       connection.execute("DELETE FROM sluice_triggers WHERE id = ?", {trigger});
       newest_trigger = std::max(newest_trigger, trigger);
@@ -104,8 +103,8 @@ void delete_runs(Sweeper& sweeper, const Fenced& transaction, const std::string&
   }
   // An approval that was refused has neither a run nor a time, so it goes with a later trigger.
   for (const int64_t trigger :
-       select(connection, "SELECT id FROM sluice_triggers WHERE run = 0 AND id < ? AND job = ? AND ended <> 0",
-              {newest_trigger, job}, [](Cursor& row) { return row.integer(); }))
+       select_numbers(connection, "SELECT id FROM sluice_triggers WHERE run = 0 AND id < ? AND job = ? AND ended <> 0",
+                      {newest_trigger, job}))
     connection.execute("DELETE FROM sluice_triggers WHERE id = ?", {trigger});
 }
 
@@ -154,21 +153,25 @@ void trim_audit(Sweeper& sweeper, Instant through) {
   trim_chronicle(sweeper, {"sluice_audit", "at"}, {through}, "audit record");
 }
 
-void trim_requests(Sweeper& sweeper, Instant through) {
+void trim_hashes(Sweeper& sweeper, std::string_view table, std::string_view owner, std::string_view time,
+                 Instant through, const std::string& noun) {
   const auto read_page = [&](sql::Connection& connection) {
-    return select(connection, "SELECT job, hash FROM sluice_requests WHERE at <= ? LIMIT ?",
+    return select(connection,
+                  fmt::format("SELECT {0}, hash FROM {1} WHERE {2} > 0 AND {2} <= ? LIMIT ?", owner, table, time),
                   {stored(through), rows_per_transaction},
                   [](Cursor& row) { return std::pair<std::string, std::string>{row.text(), row.text()}; });
   };
+  const std::string remove = fmt::format("DELETE FROM {0} WHERE {1} = ? AND hash = ? AND {2} > 0", table, owner, time);
   for (auto page = sweeper.database().get(read_page); !page.empty(); page = sweeper.database().get(read_page)) {
     sweeper.write([&](const Fenced& transaction) {
-      for (const auto& [job, hash] : page) {
-        transaction.connection().execute("DELETE FROM sluice_requests WHERE job = ? AND hash = ?",
-                                         {job, sql::Param::blob(hash)});
-      }
+      for (const auto& [name, hash] : page) transaction.connection().execute(remove, {name, sql::Param::blob(hash)});
     });
-    sweeper.count("request key", page.size());
+    sweeper.count(noun, page.size());
   }
+}
+
+void trim_requests(Sweeper& sweeper, Instant through) {
+  trim_hashes(sweeper, "sluice_requests", "job", "at", through, "request key");
 }
 
 void trim_dead_tasks(Sweeper& sweeper, Instant through) {
@@ -183,8 +186,7 @@ void trim_dead_tasks(Sweeper& sweeper, Instant through) {
         sql::Connection& connection = transaction.connection();
         // Under the lock none of them is retried, and dies afresh.
         LockedQueue::find(connection, queue);
-        const auto ids =
-            select(connection, find, {queue, stored(through), page}, [](Cursor& row) { return row.integer(); });
+        const auto ids = select_numbers(connection, find, {queue, stored(through), page});
         purged = ids.empty() ? 0 : purge_tasks(connection, queue, TaskState::dead, ids);
       });
       sweeper.count("dead task", purged);

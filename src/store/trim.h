@@ -25,6 +25,10 @@ void trim_audit(Sweeper& sweeper, Instant through);
 void trim_requests(Sweeper& sweeper, Instant through);
 void trim_dead_tasks(Sweeper& sweeper, Instant through);
 
+/// For a table whose key is `owner` and a hash, and that has an index on `time`. A row whose time is 0 stays.
+void trim_hashes(Sweeper& sweeper, std::string_view table, std::string_view owner, std::string_view time,
+                 Instant through, const std::string& noun);
+
 /// Deletes runs of one job, whatever needs them, and releases their blobs.
 void delete_runs(Sweeper& sweeper, const Fenced& transaction, const std::string& job, std::span<const int64_t> runs);
 

@@ -110,24 +110,6 @@ void trim_empty_streams(store::Sweeper& sweeper) {
   });
 }
 
-/// For a table whose key is a name and a hash, and that has an index on `time`.
-void trim_hashes(store::Sweeper& sweeper, std::string_view table, std::string_view owner, std::string_view time,
-                 Instant through, const std::string& noun) {
-  const auto read_page = [&](sql::Connection& connection) {
-    return store::select(
-        connection, fmt::format("SELECT {0}, hash FROM {1} WHERE {2} > 0 AND {2} <= ? LIMIT ?", owner, table, time),
-        {store::stored(through), store::rows_per_transaction},
-        [](store::Cursor& row) { return std::pair<std::string, std::string>{row.text(), row.text()}; });
-  };
-  const std::string remove = fmt::format("DELETE FROM {0} WHERE {1} = ? AND hash = ? AND {2} > 0", table, owner, time);
-  for (auto page = sweeper.database().get(read_page); !page.empty(); page = sweeper.database().get(read_page)) {
-    sweeper.write([&](const Fenced& transaction) {
-      for (const auto& [name, hash] : page) transaction.connection().execute(remove, {name, sql::Param::blob(hash)});
-    });
-    sweeper.count(noun, page.size());
-  }
-}
-
 /// Errors are counted apart, so that no flood of other lines pushes them out.
 void trim_agent_log(store::Sweeper& sweeper, const std::string& agent, const Horizon& horizon) {
   for (const char* comparison : {"=", "<>"}) {
@@ -155,8 +137,8 @@ void sweep_zone(store::Sweeper& sweeper, const Config& config, const Horizon& ho
   for (const auto& [stream, through] : database.get(delivered_parts)) trim_stream(sweeper, stream, through);
   trim_queues(sweeper, config, horizon.abandoned);
   trim_empty_streams(sweeper);
-  trim_hashes(sweeper, "sluice_message_ids", "agent", "at", horizon.ids, "message id");
-  trim_hashes(sweeper, "sluice_known_objects", "job", "deleted_at", horizon.abandoned, "deleted object");
+  store::trim_hashes(sweeper, "sluice_message_ids", "agent", "at", horizon.ids, "message id");
+  store::trim_hashes(sweeper, "sluice_known_objects", "job", "deleted_at", horizon.abandoned, "deleted object");
   for (const std::string& agent :
        database.get(store::names_in, std::string_view("sluice_agent_log"), std::string_view("agent")))
     trim_agent_log(sweeper, agent, horizon);

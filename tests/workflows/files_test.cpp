@@ -153,6 +153,7 @@ TEST_F(Files, TheyWaitForAFurtherExtract) {
 steps = [{ type = "lookup", with = "names", on = ["id"] }])");
   project.write("in/a.csv", "id\n1\n");
   EXPECT_EQ(project.run().outcome(1), "partial +1 ~0 -0");
+  EXPECT_CONTAINS(project.sluice("log --agent db").out, "load \"db\" failed");
   project.write("names.csv", "id,name\n1,Ann\n");
   EXPECT_EQ(project.run().outcome(1), "loaded +0 ~0 -0");
   EXPECT_EQ(calls(), "1");
