@@ -32,7 +32,7 @@ AddressList resolve_aside(const std::string& host, int port, const std::function
   std::future<AddressList> result = task.get_future();
   // A look-up cannot be cancelled, only left behind.
   std::thread(std::move(task)).detach();
-  while (result.wait_for(between_checks) != std::future_status::ready) within("looking up " + host, check);
+  while (result.wait_for(between_checks) != std::future_status::ready) within("looking up " + host, std::cref(check));
   return result.get();
 }
 
