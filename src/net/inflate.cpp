@@ -49,14 +49,18 @@ std::string gzip_body(std::string_view body) {
   return compressed;
 }
 
-bool accepts_gzip(const Request& request) {
-  std::string codings = ascii_lower(value_of(request.headers, "accept-encoding"));
-  std::erase(codings, ' ');
-  for (const std::string& coding : split(codings, ',')) {
-    if (std::string_view rest = coding; take(rest, "gzip"))
-      return rest.empty() || (take(rest, ";q=") && rest.find_first_not_of("0.") != std::string_view::npos);
+std::optional<bool> accepts_coding(std::string_view list, std::string_view coding) {
+  std::string entries = ascii_lower(list);
+  std::erase(entries, ' ');
+  for (const std::string& entry : split(entries, ',')) {
+    if (std::string_view rest = entry; take(rest, coding) && (rest.empty() || take(rest, ";q=")))
+      return rest.empty() || rest.find_first_not_of("0.") != std::string_view::npos;
   }
-  return false;
+  return std::nullopt;
+}
+
+bool accepts_gzip(const Request& request) {
+  return accepts_coding(value_of(request.headers, "accept-encoding"), "gzip").value_or(false);
 }
 
 }  // namespace sluice::net

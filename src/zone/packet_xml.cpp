@@ -74,22 +74,13 @@ class PacketXmlWriter {
     write_text(json);
   }
 
-  /// A parser would change line ends and tabs that are not references.
   void write_text(std::string_view text) {
-    for (const char byte : text) {
-      switch (byte) {
-        case '&': xml_ += "&amp;"; break;
-        case '<': xml_ += "&lt;"; break;
-        case '>': xml_ += "&gt;"; break;
-        case '"': xml_ += "&quot;"; break;
-        case '\t': xml_ += "&#9;"; break;
-        case '\n': xml_ += "&#10;"; break;
-        case '\r': xml_ += "&#13;"; break;
-        default: xml_ += byte;
-      }
-    }
+    escaped_.clear();
+    if (!formats::append_xml_text(escaped_, text)) fail("it holds a control character, which XML cannot");
+    xml_ += escaped_.view();
   }
 
+  Buffer escaped_;
   JsonParts parts_;
   std::string xml_;
 };

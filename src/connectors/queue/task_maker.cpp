@@ -25,10 +25,7 @@ Instant instant_of(const Moment& moment, const std::string& timezone) {
 
 /// As a payload would spell it, but for quotes.
 std::string text_of(Value value) {
-  if (value.kind != Kind::binary) return std::string(value.view());
-  std::string text((size_t{value.size} + 2) / 3 * 4, '\0');
-  formats::write_base64(text.data(), value.view());
-  return text;
+  return value.kind == Kind::binary ? formats::base64(value.view()) : std::string(value.view());
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "net/addresses.h"
+#include "net/inflate.h"
 #include "zone/agent_log.h"
 #include "zone/sif/call.h"
 #include "zone/sif/open_request.h"
@@ -19,15 +20,9 @@ constexpr size_t most_url_bytes = 256;
 constexpr Security over_https{3, 4};
 
 /// `list` is an `Accept-Encoding`. Nothing if it names neither `coding` nor `*`.
-std::optional<bool> accepts(std::string list, std::string_view coding) {
-  std::erase(list, ' ');
-  for (const std::string_view name : {coding, std::string_view("*")}) {
-    for (const std::string& entry : split(ascii_lower(list), ',')) {
-      if (std::string_view rest = entry; take(rest, name) && (rest.empty() || take(rest, ";q=")))
-        return rest.empty() || rest.find_first_not_of("0.") != std::string_view::npos;
-    }
-  }
-  return std::nullopt;
+std::optional<bool> accepts(std::string_view list, std::string_view coding) {
+  const std::optional<bool> named = net::accepts_coding(list, coding);
+  return named ? named : net::accepts_coding(list, "*");
 }
 
 void read_encodings(const Element& protocol, Registration& registration) {
