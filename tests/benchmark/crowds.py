@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-import mysql
 from growth import Cost, Project, at_both_sizes, store_name
 from report import Row, Setup
 from results import expect
@@ -14,7 +13,6 @@ from timing import timing_so_far
 
 RECORDS = 100
 MOST_WORKERS = 16
-CONNECTIONS_OF_WORKER = 20
 
 
 def many_jobs(count: int, *, chained: bool) -> str:
@@ -84,7 +82,6 @@ def served(setup: Setup, mysql_store: bool, workers: int, count: int) -> dict[st
 def jobs(setup: Setup) -> Iterator[Row]:
     size = max(10, setup.roster.rows // 1000)
     yield from at_both_sizes("{} jobs", size, partial(configured, setup))
-    mysql.execute(f"SET GLOBAL max_connections = {CONNECTIONS_OF_WORKER * MOST_WORKERS}")
     for mysql_store, workers in ((False, 1), (True, 1), (True, MOST_WORKERS)):
         subject = f"{{}} jobs, {store_name(mysql_store)}, {'1 worker' if workers == 1 else f'{workers} workers'}"
         yield from at_both_sizes(subject, max(2, size // 10), partial(served, setup, mysql_store, workers))

@@ -82,7 +82,7 @@ def print_heading(setup: Setup) -> None:
 
 def print_row(row: Row) -> None:
     result = {True: "met", False: "**missed**", None: ""}[row.met]
-    print(f"| {row.work} | {row.sluice} | {row.beside} | {row.ratio} | {row.target} | {result} |")
+    print(f"| {row.work} | {row.sluice} | {row.beside} | {row.ratio} | {row.target} | {result} |", flush=True)
 
 
 def main() -> None:
@@ -91,20 +91,18 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     cache = args.cache.resolve()
     roster, large, small = (Roster(cache, rows, args.seed) for rows in (args.rows, args.large_rows, 100))
-    rows: list[Row] = []
     wrong = []
     with tempfile.TemporaryDirectory(prefix="work-", dir=cache) as work:
         peers = (args.duckdb, args.polars_python, args.node, args.node_modules.resolve(), args.postgres)
         setup = Setup(args.sluice, *peers, Path(work), args.repeats, args.tasks, args.days, roster, large, small)
+        print_heading(setup)
         for name in (name for names in args.only for name in names):
             print(name, file=sys.stderr)
             try:
-                rows += COMPARISONS[name](setup)
+                for row in COMPARISONS[name](setup):
+                    print_row(row)
             except WrongResult as error:
                 wrong.append(f"{name}: {error}")
-        print_heading(setup)
-    for row in rows:
-        print_row(row)
     if wrong:
         sys.exit("Wrong results:\n" + "\n".join(wrong))
 
