@@ -55,27 +55,36 @@ void Crew::dispatch(const std::shared_ptr<const View>& view, std::span<const std
   const std::unordered_set<std::string_view> with_work(ready.begin(), ready.end());
   std::erase_if(records_, [&](const auto& entry) { return !with_work.contains(entry.first); });
 
-  // Those with the fewest threads go first, and of them the one that has waited longest.
-  std::vector<std::tuple<int, Milliseconds, std::string>> wanting;
+  view_ = view;
+  wants_.clear();
   for (const std::string& queue : ready) {
     const auto job = view->jobs.find(queue);
     if (!is_open_ || job == view->jobs.end() || !wants_thread(*job->second, queue)) continue;
     // When many jobs fall due at once, the workers must not all race for the same few.
     const Milliseconds head_start(view->peers > 1 ? hash64(worker_ + queue) % 1000 : 0);
-    wanting.emplace_back(shifts_on(queue), -(records_[queue].since_shift.elapsed() + head_start), queue);
+    wants_.push_back({shifts_on(queue), records_[queue].since_shift.elapsed() + head_start, queue});
   }
-  std::ranges::sort(wanting);
+  std::ranges::sort(wants_, &Want::goes_after);
+  since_dispatch_ = {};
+  start_shifts();
+}
 
-  bool is_short_handed = false;
-  for (const auto& [threads, waited, queue] : wanting) {
-    if (std::ssize(shifts_) >= options_.threads) {
-      is_short_handed |= threads == 0;
-      continue;
-    }
-    Shift& shift = shifts_.emplace_back(view, view->jobs.at(queue), queue);
+bool Crew::dispatch_rest() {
+  constexpr int64_t wants_per_millisecond = 10;
+  const std::lock_guard lock(mutex_);
+  if (!is_open_ || since_dispatch_.elapsed().count() >= std::ssize(wants_) / wants_per_millisecond) return false;
+  shifts_.remove_if([](const Shift& shift) { return shift.has_ended; });
+  start_shifts();
+  return true;
+}
+
+void Crew::start_shifts() {
+  for (; !wants_.empty() && std::ssize(shifts_) < options_.threads; wants_.pop_back()) {
+    const std::string& queue = wants_.back().queue;
+    Shift& shift = shifts_.emplace_back(view_, view_->jobs.at(queue), queue);
     shift.thread = std::jthread([this, &shift] { work(shift); });
   }
-  is_short_handed_ = is_short_handed;
+  is_short_handed_ = !wants_.empty() && wants_.back().threads == 0;
 }
 
 run::Supervisor Crew::supervise(Shift& shift) {

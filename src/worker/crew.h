@@ -8,6 +8,7 @@
 #include <stop_token>
 #include <string>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 #include "run/triggered.h"
@@ -26,6 +27,10 @@ class Crew {
 
   /// Starts work on as many of the `ready` queues as it has threads and jobs for.
   void dispatch(const std::shared_ptr<const View>& view, std::span<const std::string> ready);
+
+  /// Goes on with the queues that the last `dispatch` had no thread for, unless it is time for another. That comes
+  /// later the more of them there are, since a look at them all for each run would cost more than the runs.
+  bool dispatch_rest();
 
   /// While it is closed, nothing more is claimed.
   void set_open(bool open) { is_open_ = open; }
@@ -55,6 +60,18 @@ class Crew {
     Stopwatch since_shift;
   };
 
+  /// A queue that could use a thread. Those with the fewest go first, and of them the one that has waited longest.
+  struct Want {
+    int threads;
+    Milliseconds waited;
+    std::string queue;
+
+    [[nodiscard]] bool goes_after(const Want& other) const {
+      return std::tie(other.threads, waited, other.queue) < std::tie(threads, other.waited, queue);
+    }
+  };
+
+  void start_shifts();
   [[nodiscard]] int shifts_on(const std::string& queue) const;
   [[nodiscard]] bool wants_thread(const job::Job& job, const std::string& queue);
   void work(Shift& shift);
@@ -72,6 +89,10 @@ class Crew {
   std::atomic<bool> is_short_handed_ = false;
   mutable std::mutex mutex_;
   std::map<std::string, Record> records_;
+  /// What the last `dispatch` saw. The next to get a thread is at the back.
+  std::shared_ptr<const View> view_;
+  std::vector<Want> wants_;
+  Stopwatch since_dispatch_;
   std::list<Shift> shifts_;
 };
 

@@ -8,8 +8,8 @@ namespace sluice::worker {
 void TopicLookout::look(const View& view, std::vector<std::string>& ready) {
   // So soon is a retry or the end of a hold noticed.
   constexpr std::chrono::seconds longest_lull{2};
-  for (const auto& [queue, job] : view.jobs) {
-    if (job->kind != job::JobKind::realtime || job->queue() != nullptr || queue != queue_of(*job)) continue;
+  for (const job::Job* job : view.topic_jobs) {
+    const std::string queue = queue_of(*job);
     const zone::Watch::States states = watch_.states();
     const zone::AgentState* state = zone::state_in(states, zone::queue_of_job(job->name));
     const zone::MessageId newest = state == nullptr ? 0 : state->newest.events;

@@ -92,6 +92,7 @@ void Viewer::choose_jobs(View& view) const {
     if (!job->enabled || job->enabled_loads().empty() || std::ranges::count(options_.pools, job->pool) == 0) continue;
     if (std::ranges::binary_search(paused_, job->name) || std::ranges::binary_search(outdated_, job->name)) continue;
     view.jobs[queue_of(*job)] = job;
+    if (job->kind == job::JobKind::realtime && job->queue() == nullptr) view.topic_jobs.push_back(job);
     // Approvals come as triggers, even for a realtime job.
     if (!job->key.empty()) view.jobs[store::trigger_queue(job->name)] = job;
   }

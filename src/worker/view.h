@@ -21,6 +21,8 @@ struct View {
   std::shared_ptr<const std::vector<store::Definition>> newest;
   /// The jobs that it may take work for, by the queue that the work is in.
   std::map<std::string, const job::Job*> jobs;
+  /// Those of them that are realtime and extract from a topic.
+  std::vector<const job::Job*> topic_jobs;
   /// Its place among the live workers that look for the same work, and their number.
   size_t rank = 0;
   size_t peers = 1;

@@ -231,6 +231,7 @@ class Worker::Services {
   }
 
   Milliseconds dispatch() {
+    if (crew_.dispatch_rest()) return time_to_next_look(*viewer_.current());
     store::Outlook outlook;
     std::shared_ptr<const View> view;
     own_store_.use([&](sql::Connection& connection) {
