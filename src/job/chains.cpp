@@ -42,23 +42,26 @@ class CycleFinder {
   void visit(const std::string& job) {
     if (!triggers_.contains(job) || !visited_.insert(job).second) return;
     path_.push_back(job);
+    on_path_.insert(job);
     for (const Handler* handler : triggers_.at(job)) {
-      const auto start = std::ranges::find(path_, handler->target);
-      if (start == path_.end()) {
+      if (!on_path_.contains(handler->target)) {
         visit(handler->target);
       } else if (reported_.insert(handler->load.location.text()).second) {
+        const auto start = std::ranges::find(path_, handler->target);
         problems_.add(handler->load.location,
                       fmt::format("the jobs form a cycle, and could run without end: {} triggers {}.",
                                   join({start, path_.end()}, " triggers "), handler->target));
       }
     }
     path_.pop_back();
+    on_path_.erase(job);
   }
 
   config::Problems& problems_;
   std::map<std::string, std::vector<const Handler*>> triggers_;
   std::set<std::string> visited_;
   std::vector<std::string> path_;
+  std::set<std::string> on_path_;
   /// Variants share their lines.
   std::set<std::string> reported_;
 };

@@ -1,6 +1,7 @@
 #include "ops/follow_events.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/log.h"
 #include "run/courier.h"
@@ -43,7 +44,11 @@ void report(const store::RunRecord& run) {
 /// Runs the jobs that handlers have triggered. Any other trigger is left for a worker.
 class Followers {
  public:
-  explicit Followers(const run::Environment& environment) : environment_(environment) {}
+  explicit Followers(const run::Environment& environment) : environment_(environment) {
+    for (const auto& [name, job] : environment.catalog.jobs) {
+      if (job.enabled) by_queue_.emplace(store::trigger_queue(name), &job);
+    }
+  }
 
   /// A handler's trigger may have merged with one that was waiting, so `filled` tells of it. False if none ran.
   bool run_round(const std::set<std::string>& filled) {
@@ -60,14 +65,17 @@ class Followers {
  private:
   std::vector<const job::Job*> find_due(sql::Connection& connection, const std::set<std::string>& filled) {
     const store::LiveFleet fleet = store::LiveFleet::read(connection);
-    const std::vector<std::string> ready = store::look_for_work(connection).ready;
+    std::vector<std::string> ready = store::look_for_work(connection).ready;
+    std::ranges::sort(ready);
     std::vector<const job::Job*> due;
-    for (const auto& [name, job] : environment_.catalog.jobs) {
-      const std::string queue = store::trigger_queue(name);
-      if (!job.enabled || fleet.newest(name) != nullptr || std::ranges::count(ready, queue) == 0) continue;
+    for (const std::string& queue : ready) {
+      const auto job = by_queue_.find(queue);
+      if (job == by_queue_.end()) continue;
+      const std::string& name = job->second->name;
+      if (fleet.newest(name) != nullptr) continue;
       if (!filled.contains(queue) && !has_trigger_from_event(connection, queue)) continue;
       if (!store::find_controls(connection, name).paused) {
-        due.push_back(&job);
+        due.push_back(job->second);
       } else if (told_of_.insert(name).second) {
         log::write(log::Level::warning, fmt::format("job \"{}\" has been triggered, and is paused.", name), {name});
       }
@@ -76,6 +84,7 @@ class Followers {
   }
 
   const run::Environment& environment_;
+  std::map<std::string, const job::Job*> by_queue_;
   std::set<std::string> told_of_;
 };
 

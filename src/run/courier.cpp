@@ -18,10 +18,18 @@ std::string queue_filled_by(const job::Job& handler) {
   return handler.loads.empty() ? "" : handler.loads.front().destination->queue();
 }
 
+bool triggers_a_job(const job::Job& handler) { return store::is_trigger_queue(queue_filled_by(handler)); }
+
+std::map<std::string, const job::Job*> handlers_by_name(const std::vector<const job::Job*>& handlers) {
+  std::map<std::string, const job::Job*> named;
+  for (const job::Job* handler : handlers) named.emplace(handler->name, handler);
+  return named;
+}
+
 }  // namespace
 
-Courier::Courier(const Environment& environment, std::vector<const job::Job*> handlers)
-    : environment_(environment), handlers_(std::move(handlers)), watcher_([this](const std::stop_token& stop) {
+Courier::Courier(const Environment& environment, const std::vector<const job::Job*>& handlers)
+    : environment_(environment), handlers_(handlers_by_name(handlers)), watcher_([this](const std::stop_token& stop) {
         while (sleep_unless_stopped(Milliseconds(250), stop)) {
           try {
             const std::lock_guard lock(mutex_);
@@ -35,13 +43,13 @@ Courier::Courier(const Environment& environment, std::vector<const job::Job*> ha
 
 void Courier::hasten() {
   for (const store::QueueStatus& queue : environment_.store.get(store::list_queues)) {
-    if (queue.delayed == 0 || std::ranges::count(handlers_, queue.name, &job::Job::name) == 0) continue;
+    if (queue.delayed == 0 || !handlers_.contains(queue.name)) continue;
     environment_.store.transact([&](sql::Connection& transaction) { store::hasten_events(transaction, queue.name); });
   }
 }
 
 std::set<std::string> Courier::await_triggers() {
-  await([](const job::Job& handler) { return store::is_trigger_queue(queue_filled_by(handler)); });
+  await(triggers_a_job);
   const std::lock_guard lock(filled_mutex_);
   return std::exchange(filled_, {});
 }
@@ -62,10 +70,27 @@ void Courier::await(const std::function<bool(const job::Job&)>& is_awaited) {
 void Courier::dispatch() {
   std::erase_if(deliveries_,
                 [](const auto& entry) { return entry.second.wait_for(Milliseconds(0)) == std::future_status::ready; });
-  const std::vector<std::string> ready = environment_.store.get(store::look_for_work).ready;
-  for (const job::Job* handler : handlers_) {
-    if (std::ranges::count(ready, handler->name) != 0 && !deliveries_.contains(handler))
-      deliveries_[handler] = std::async(std::launch::async, [this, handler] { deliver(*handler); });
+  std::vector<const job::Job*> triggering;
+  std::vector<const job::Job*> sending;
+  for (const std::string& queue : environment_.store.get(store::look_for_work).ready) {
+    const auto handler = handlers_.find(queue);
+    if (handler == handlers_.end() || deliveries_.contains(handler->second)) continue;
+    (triggers_a_job(*handler->second) ? triggering : sending).push_back(handler->second);
+  }
+  // These wait only for the store, where more threads would only be in each other's way.
+  share_out(triggering, 1);
+  constexpr size_t most_sending_threads = 16;
+  share_out(sending, most_sending_threads);
+}
+
+void Courier::share_out(const std::vector<const job::Job*>& handlers, size_t most_threads) {
+  std::vector<std::vector<const job::Job*>> shares(std::min(handlers.size(), most_threads));
+  for (size_t index = 0; index < handlers.size(); ++index) shares[index % shares.size()].push_back(handlers[index]);
+  for (const std::vector<const job::Job*>& share : shares) {
+    const std::shared_future<void> delivery = std::async(std::launch::async, [this, share] {
+      for (const job::Job* handler : share) deliver(*handler);
+    });
+    for (const job::Job* handler : share) deliveries_[handler] = delivery;
   }
 }
 

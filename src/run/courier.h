@@ -13,11 +13,12 @@
 
 namespace sluice::run {
 
-/// Delivers events as they come, for as long as it lives. Each handler has a thread to itself while it has any.
-/// Failures are logged, and a handler that is paused is left alone.
+/// Delivers events as they come, for as long as it lives. A handler has a thread to itself while it has any, unless
+/// it only triggers a job, or very many have events at once. Failures are logged, and a handler that is paused is left
+/// alone.
 class Courier {
  public:
-  Courier(const Environment& environment, std::vector<const job::Job*> handlers);
+  Courier(const Environment& environment, const std::vector<const job::Job*>& handlers);
 
   /// Makes the events that wait for their next attempt due now.
   void hasten();
@@ -31,17 +32,19 @@ class Courier {
  private:
   void await(const std::function<bool(const job::Job&)>& is_awaited);
   void dispatch();
+  void share_out(const std::vector<const job::Job*>& handlers, size_t most_threads);
   void deliver(const job::Job& handler);
 
   const Environment& environment_;
-  const std::vector<const job::Job*> handlers_;
+  /// By name, which is also that of their queues.
+  const std::map<std::string, const job::Job*> handlers_;
 
   std::mutex filled_mutex_;
   std::set<std::string> filled_;
 
   std::mutex mutex_;
-  /// Removing one waits for it.
-  std::map<const job::Job*, std::future<void>> deliveries_;
+  /// Removing the last handler of a thread waits for it.
+  std::map<const job::Job*, std::shared_future<void>> deliveries_;
   std::jthread watcher_;
 };
 

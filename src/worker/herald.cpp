@@ -16,7 +16,7 @@ Herald::Herald(store::Database& store, std::shared_ptr<const job::Catalog> catal
   for (const auto& [name, handler] : catalog_->handlers) {
     if (handler.enabled && handler.pool == job::leader_pool) senders.push_back(&handler);
   }
-  if (!senders.empty()) courier_.emplace(environment_, std::move(senders));
+  if (!senders.empty()) courier_.emplace(environment_, senders);
 }
 
 void Herald::keep_watch() {

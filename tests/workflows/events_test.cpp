@@ -158,6 +158,30 @@ params.who = "b for {{who}} {{params}}"
   EXPECT_EQ(sluice("runs d --json").json("/0/status"), "queued");
 }
 
+TEST_P(Events, MoreFollowersAndHandlersThanThreadsEachRunOnce) {
+  std::string more;
+  for (int index = 0; index < 40; ++index) {
+    more += fmt::format(
+        "[[jobs.people.on]]\nname = 'h{0}'\nevent = 'loaded'\nagent = 'db'\ntable = 'heard'\n"
+        "set = {{ job = 'h{0}' }}\n",
+        index);
+    more += follower(fmt::format("f{}", index), "after = ['people']");
+  }
+  configure_people("", more);
+  db("CREATE TABLE heard (job)");
+  const auto each_has = [&](const std::string& times) {
+    return db("SELECT COUNT(*), MIN(n), MAX(n) FROM (SELECT COUNT(*) AS n FROM"
+              " (SELECT job FROM done UNION ALL SELECT job FROM heard) GROUP BY job)",
+              3) == Table{{"80", times, times}};
+  };
+  EXPECT_EQ(run().exit, 0);
+  EXPECT_TRUE(each_has("1"));
+
+  start_worker();
+  sluice("trigger people");
+  await("a second turn of each", [&] { return each_has("2"); });
+}
+
 TEST_P(Events, OnlyTheLastAttemptOfATriggerHasFailed) {
   configure_people("retries = 1\nretry_backoff = '10ms'", audit + follower("report", "after = ['people']"));
   make_audit_table();
