@@ -93,8 +93,6 @@ void AlertSettings::describe(config::Fields<AlertSettings>& fields) {
 
 bool AlertRule::is_on(std::string_view event) const { return std::ranges::count(settings.on.all, event) != 0; }
 
-bool AlertRule::covers(const std::string& job) const { return std::ranges::binary_search(jobs, job); }
-
 const Schema& alert_schema() {
   static const Schema schema = Schema::untyped(std::vector<std::string>{
       "event", "severity", "job", "run", "time", "summary", "text", "details", "commands", "notification"});

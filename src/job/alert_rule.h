@@ -40,7 +40,6 @@ struct AlertRule {
   std::vector<std::string> jobs;
 
   [[nodiscard]] bool is_on(std::string_view event) const;
-  [[nodiscard]] bool covers(const std::string& job) const;
 };
 
 /// The members of a message.

@@ -9,17 +9,12 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "record/number_text.h"
+#include "record/time_names.h"
 
 namespace sluice {
 namespace {
 
 namespace chrono = std::chrono;
-
-constexpr std::array<std::string_view, 12> month_names{"january",   "february", "march",    "april",
-                                                       "may",       "june",     "july",     "august",
-                                                       "september", "october",  "november", "december"};
-constexpr std::array<std::string_view, 7> day_names{"sunday",   "monday", "tuesday", "wednesday",
-                                                    "thursday", "friday", "saturday"};
 
 constexpr std::string_view numeric_fields = "YymdejHIMS";
 
@@ -75,7 +70,7 @@ class Scanner {
 
   /// "Sunday, 31st Jan 2027", "January 31, 2027", "31-JAN-2027".
   bool match_words() {
-    if (name(day_names, weekday_)) punctuation();
+    if (name(weekday_names, weekday_)) punctuation();
     const bool month_first = month_name();
     if (month_first) punctuation();
     if (!number(day_, 1, 2)) return false;
@@ -120,7 +115,7 @@ class Scanner {
       case 'b':
       case 'B': return month_name();
       case 'a':
-      case 'A': return name(day_names, weekday_);
+      case 'A': return name(weekday_names, weekday_);
       case 'H':
       case 'I': return has_time_ = number(hour_, least, 2);
       case 'M': return number(minute_, 2, 2);
