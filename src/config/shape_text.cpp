@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
@@ -64,25 +66,72 @@ std::string value_words(const Shape& shape) {
     case Kind::either: break;
   }
   if (shape.parts.empty()) return "anything";
-  for (const Shape& part : shape.parts) options.push_back(value_words(part));
-  return options.empty() ? "value" : join(options, " or ");
+  for (const Shape& part : shape.parts) {
+    std::string words = value_words(part);
+    if (std::ranges::find(options, words) == options.end()) options.push_back(std::move(words));
+  }
+  return join(options, " or ");
 }
 
-void add_rows(const Shape& table, const std::string& prefix, std::string& text) {
-  for (const Shape& field : table.parts) {
-    std::string help = field.help;
-    replace_all(help, "|", "\\|");
-    const std::string fallback = field.fallback.empty() ? "" : "`" + field.fallback + "`";
-    std::string value = value_words(field);
-    replace_all(value, "|", "\\|");
-    text += fmt::format("| `{}{}` | {} | {} | {} |\n", prefix, field.name, value,
-                        field.required ? "required" : fallback, help);
-    if (field.kind != Kind::either) continue;
-    for (const Shape& option : field.parts) {
-      if (option.kind == Kind::table) add_rows(option, field.name + ".", text);
-    }
-  }
+std::string table_cell(std::string text) {
+  replace_all(text, "|", "\\|");
+  return text;
 }
+
+class ReferenceWriter {
+ public:
+  explicit ReferenceWriter(const std::vector<ReferenceSection>& sections) {
+    for (const ReferenceSection& section : sections) homes_.emplace(identity(section.table), title_of(section));
+  }
+
+  std::string write(const ReferenceSection& section) {
+    title_ = title_of(section);
+    std::string text = fmt::format("\n{}\n", section.heading);
+    if (!section.introduction.empty()) text += fmt::format("\n{}\n", section.introduction);
+    if (section.table.parts.empty()) return text;
+    const std::string& home = homes_.at(identity(section.table));
+    if (home != title_) return text + fmt::format("\nIt has the keys of {}.\n", home);
+    return text + "\n| Key | Value | Default | Meaning |\n|---|---|---|---|\n" + rows(section.table, "");
+  }
+
+ private:
+  static std::string identity(const Shape& table) { return table_schema(table, true).dump(); }
+
+  static std::string title_of(const ReferenceSection& section) {
+    return fmt::format("*{}*", section.heading.substr(section.heading.find(' ') + 1));
+  }
+
+  std::string rows(const Shape& table, const std::string& prefix) {
+    std::string text;
+    for (const Shape& field : table.parts) {
+      const std::string key = prefix + field.name;
+      const std::string fallback = field.fallback.empty() ? "" : "`" + field.fallback + "`";
+      std::string elsewhere;
+      const std::string within = rows_within(field, key, elsewhere);
+      text += fmt::format("| `{}` | {} | {} | {}{} |\n{}", key, table_cell(value_words(field)),
+                          field.required ? "required" : fallback, table_cell(field.help), elsewhere, within);
+    }
+    return text;
+  }
+
+  /// Sets `elsewhere` to a sentence if the keys already have rows.
+  std::string rows_within(const Shape& value, const std::string& key, std::string& elsewhere) {
+    std::string text;
+    if (value.kind != Kind::table) {
+      const std::string inner = key + (value.kind == Kind::array ? "[]" : value.kind == Kind::map ? ".NAME" : "");
+      for (const Shape& part : value.parts) text += rows_within(part, inner, elsewhere);
+    } else if (!value.parts.empty()) {
+      const auto [home, is_new] = homes_.emplace(identity(value), fmt::format("`{}` in {}", key, title_));
+      if (is_new) return rows(value, key + ".");
+      elsewhere = fmt::format(" It has the keys of {}.", home->second);
+    }
+    return text;
+  }
+
+  /// Where the keys of each distinct table stand.
+  std::map<std::string, std::string> homes_;
+  std::string title_;
+};
 
 }  // namespace
 
@@ -92,9 +141,10 @@ std::string json_schema(const Shape& shape, const std::string& title, bool whole
   return schema.dump(2) + "\n";
 }
 
-std::string markdown_table(const Shape& table) {
-  std::string text = "| Key | Value | Default | Meaning |\n|---|---|---|---|\n";
-  add_rows(table, "", text);
+std::string markdown_reference(const std::vector<ReferenceSection>& sections) {
+  ReferenceWriter writer(sections);
+  std::string text;
+  for (const ReferenceSection& section : sections) text += writer.write(section);
   return text;
 }
 

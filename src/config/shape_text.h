@@ -10,7 +10,14 @@ namespace sluice::config {
 /// With `whole` false nothing is required, which suits one file of several that are merged.
 std::string json_schema(const Shape& shape, const std::string& title, bool whole);
 
-/// A Markdown table of a table's keys.
-std::string markdown_table(const Shape& table);
+struct ReferenceSection {
+  /// With its leading `#`s.
+  std::string heading;
+  std::string introduction;
+  Shape table;
+};
+
+/// Markdown with a row for each key, and for those of tables within. Keys that several tables share stand once.
+std::string markdown_reference(const std::vector<ReferenceSection>& sections);
 
 }  // namespace sluice::config

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "base/text.h"
-#include "config/shape_text.h"
 #include "job/record_notifications.h"
 #include "job/types.h"
 
@@ -82,18 +81,16 @@ config::Shape notification_shape() {
   return either;
 }
 
-std::string notification_reference() {
-  std::string text = "\n## Every notification\n\n`[notifications.NAME]`\n\n" +
-                     config::markdown_table(config::shape_of<ChannelSettings>());
-  const auto add = [&](const std::string& title, const config::Shape& table) {
-    text += fmt::format("\n### A notification {}\n\n{}", title, config::markdown_table(table));
-  };
-  add("of runs and the fleet", config::shape_of<AlertSettings>());
-  add("of records", record_notification_shape());
+std::vector<config::ReferenceSection> notification_sections() {
+  std::vector<config::ReferenceSection> sections{
+      {"## Every notification", "`[notifications.NAME]`", config::shape_of<ChannelSettings>()},
+      {"### A notification of runs and the fleet", "", config::shape_of<AlertSettings>()},
+      {"### A notification of records", "", record_notification_shape()}};
   for (const connectors::AgentType& type : agent_types()) {
-    if (const auto sending = channel_shape(type)) add(fmt::format("through `{}`", type.name), *sending);
+    if (const auto sending = channel_shape(type))
+      sections.push_back({fmt::format("### A notification through `{}`", type.name), "", *sending});
   }
-  return text;
+  return sections;
 }
 
 }  // namespace sluice::job

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "config/shape_text.h"
 #include "job/alert_rule.h"
 #include "job/channel.h"
 
@@ -40,6 +41,6 @@ std::vector<std::string> choose_jobs(const OneOrMore& patterns, config::Section&
 
 /// Of one notification's table, and its part of the reference page.
 config::Shape notification_shape();
-std::string notification_reference();
+std::vector<config::ReferenceSection> notification_sections();
 
 }  // namespace sluice::job

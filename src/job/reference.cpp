@@ -23,11 +23,6 @@ Shape typed(Shape common, const std::string& type, const Shape& own) {
   return common.plus(own);
 }
 
-std::string section(std::string_view title, std::string_view introduction, const Shape& table) {
-  return fmt::format("\n{}\n\n{}{}{}", title, introduction, introduction.empty() ? "" : "\n\n",
-                     config::markdown_table(table));
-}
-
 }  // namespace
 
 Shape config_shape() {
@@ -73,44 +68,42 @@ Shape config_shape() {
 }
 
 std::string config_reference() {
-  std::string text =
-      "# Config reference\n\nEvery key, as printed by `sluice schema --markdown`. "
-      "[Configuration](jobs/configuration.md) "
-      "says how "
-      "the files are read.\n";
-  text += section("## Every agent", "`[agents.NAME]`", shape_of<AgentSettings>());
-  text += section("## Jobs", "`[jobs.NAME]`", shape_of<JobSettings>());
-  text += section("## Every extract", "`[jobs.NAME.extract]` and `[jobs.NAME.extracts.NAME]`",
-                  shape_of<ExtractSettings, steps::CastSettings>());
-  text += section("### A job's own extract", "", shape_of<OwnExtractSettings>());
-  text += section("### A further extract", "", shape_of<FurtherExtractSettings>());
-  text += section("## Every step", "`[[jobs.NAME.steps]]`", shape_of<StepSettings>());
-  text += section("## Every load", "`[[jobs.NAME.loads]]`", shape_of<LoadSettings>());
-  text += section("## Every event handler", "`[[jobs.NAME.on]]`", shape_of<HandlerSettings>());
-  text += section("### A handler that loads", "It also takes its agent's keys for a load.",
-                  shape_of<LoadHandlerSettings>());
-  text += section("### A handler that triggers", "", shape_of<TriggerHandlerSettings>());
-  text += section("## Reply", "`[jobs.NAME.reply]`", shape_of<ReplySettings>());
-  text += section("## Safeguard", "The `safeguard` table of an agent, a job or a load.", shape_of<safeguard::Limits>());
-  Shape variant = shape_of<VariantSettings>();
-  field(variant, "schedule").parts.back().parts.clear();
-  text += section("## Variants", "`[jobs.NAME.variants.NAME]`", variant);
-  text += notification_reference();
-  text += section("## Tests", "`[tests.NAME]`", shape_of<TestSettings>());
-  text += section("## Retention", "`[retention]`", shape_of<Retention>());
-  text += section("## Zone", "`[zone]`", shape_of<zone::Settings>());
-  text += section("## API", "`[api]`", shape_of<ApiSettings>());
-  text += section("### API tokens", "`[api.tokens.NAME]`", shape_of<ApiToken>());
-  text += section("### API TLS", "`[api.tls]`", shape_of<ApiTls>());
+  std::vector<config::ReferenceSection> sections;
+  const auto add = [&](std::string heading, std::string_view introduction, Shape table) {
+    sections.push_back({std::move(heading), std::string(introduction), std::move(table)});
+  };
+  add("## Every agent", "`[agents.NAME]`", shape_of<AgentSettings>());
+  add("## Jobs", "`[jobs.NAME]`", shape_of<JobSettings>());
+  add("## Every extract", "`[jobs.NAME.extract]` and `[jobs.NAME.extracts.NAME]`",
+      shape_of<ExtractSettings, steps::CastSettings>());
+  add("### A job's own extract", "", shape_of<OwnExtractSettings>());
+  add("### A further extract", "", shape_of<FurtherExtractSettings>());
+  add("## Every step", "`[[jobs.NAME.steps]]`", shape_of<StepSettings>());
+  add("## Every load", "`[[jobs.NAME.loads]]`", shape_of<LoadSettings>());
+  add("## Every event handler", "`[[jobs.NAME.on]]`", shape_of<HandlerSettings>());
+  add("### A handler that loads", "It also takes its agent's keys for a load.", shape_of<LoadHandlerSettings>());
+  add("### A handler that triggers", "", shape_of<TriggerHandlerSettings>());
+  add("## Reply", "`[jobs.NAME.reply]`", shape_of<ReplySettings>());
+  add("## Safeguard", "The `safeguard` table of an agent, a job or a load.", shape_of<safeguard::Limits>());
+  add("## Variants", "`[jobs.NAME.variants.NAME]`", shape_of<VariantSettings>());
+  std::ranges::move(notification_sections(), std::back_inserter(sections));
+  add("## Tests", "`[tests.NAME]`", shape_of<TestSettings>());
+  add("## Retention", "`[retention]`", shape_of<Retention>());
+  add("## Zone", "`[zone]`", shape_of<zone::Settings>());
+  add("## API", "`[api]`", shape_of<ApiSettings>());
+  add("### API tokens", "`[api.tokens.NAME]`", shape_of<ApiToken>());
+  add("### API TLS", "`[api.tls]`", shape_of<ApiTls>());
   for (const connectors::AgentType& type : agent_types()) {
-    text += is_built_in(type) ? fmt::format("\n## Built-in agent `{}`\n\n{}\n", type.name, type.summary)
-                              : section(fmt::format("## Agent type `{}`", type.name), type.summary, type.agent_shape);
-    if (type.extract_shape) text += section(fmt::format("### Extract from `{}`", type.name), "", *type.extract_shape);
-    if (type.load_shape) text += section(fmt::format("### Load into `{}`", type.name), "", *type.load_shape);
+    add(fmt::format("## {} `{}`", is_built_in(type) ? "Built-in agent" : "Agent type", type.name), type.summary,
+        is_built_in(type) ? Shape{} : type.agent_shape);
+    if (type.extract_shape) add(fmt::format("### Extract from `{}`", type.name), "", *type.extract_shape);
+    if (type.load_shape) add(fmt::format("### Load into `{}`", type.name), "", *type.load_shape);
   }
   for (const steps::StepType& type : step_types())
-    text += section(fmt::format("## Step type `{}`", type.name), type.summary, type.shape);
-  return text;
+    add(fmt::format("## Step type `{}`", type.name), type.summary, type.shape);
+  return "# Config reference\n\nEvery key, as printed by `sluice schema --markdown`. "
+         "[Configuration](jobs/configuration.md) says how the files are read.\n" +
+         config::markdown_reference(sections);
 }
 
 }  // namespace sluice::job

@@ -71,15 +71,13 @@ void WrittenFind::describe(config::Fields<WrittenFind>& fields) {
 void WrittenLoad::describe(config::Fields<WrittenLoad>& fields) {
   using Self = WrittenLoad;
   fields.optional("insert", &Self::insert,
-                  "The request for a new record, with the keys of `update`. By default `update` if that is a PUT, "
+                  "The request for a new record. By default `update` if that is a PUT, "
                   "or with no other request a POST to the agent's `url`.");
   fields.optional("update", &Self::update, "The request for a changed record. Without it, updates are rejected.");
   fields.optional("delete", &Self::remove, "The request for a record that has left. Without it, deletes are rejected.");
   fields.optional("id", &Self::id,
                   R"(Where the reply to an insert has the id for `{{_id}}`: a JSON pointer, or "Location".)");
-  fields.optional("find", &Self::find,
-                  "A request that looks up a record whose id is not known. It has `method`, `path`, `headers`, `body`, "
-                  "`format` and an `id` of its own.");
+  fields.optional("find", &Self::find, "A request that looks up a record whose id is not known.");
   fields
       .optional("batch", &Self::batch,
                 "The most records in a request, as a JSON array. It applies where the path and headers name no column.")
