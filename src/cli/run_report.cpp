@@ -17,6 +17,13 @@ namespace {
 
 using store::Status;
 
+std::string_view forecast(const store::RunRecord& plan) {
+  if (!plan.trips.empty()) return "be held";
+  const auto would_fail = [](const store::LoadRecord& load) { return !load.error.empty(); };
+  if (std::ranges::none_of(plan.loads, would_fail)) return "load";
+  return std::ranges::all_of(plan.loads, would_fail) ? "fail" : "load in part";
+}
+
 std::string headline(const store::RunRecord& run) {
   const std::string subject = run.id == 0 ? run.job : fmt::format("{}, run {}", run.job, run.id);
   const bool reads_nothing = store::is_correction(run) || run.command == run::sequel_command;
@@ -28,8 +35,7 @@ std::string headline(const store::RunRecord& run) {
     case Status::blocked:
       return fmt::format("{}: blocked, as run {} is held. Nothing was extracted.", subject, run.blocked_by);
     case Status::held: return fmt::format("{}: held. {}, and nothing loaded.", subject, extracted);
-    case Status::planned:
-      return fmt::format("{}: a run would {}. {}.", subject, run.trips.empty() ? "load" : "be held", extracted);
+    case Status::planned: return fmt::format("{}: a run would {}. {}.", subject, forecast(run), extracted);
     case Status::rolled_back: return fmt::format("{}: rolled back. These changes were discarded:", subject);
     case Status::failed: return fmt::format("{}: failed.{}", subject, run.loads.empty() ? " Nothing was loaded." : "");
     case Status::partial: return fmt::format("{}: partly loaded. {}.", subject, extracted);

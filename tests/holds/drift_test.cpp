@@ -254,6 +254,13 @@ class Adopting : public ::testing::Test {
   Project project;
 };
 
+TEST_F(Adopting, APlanSaysThatATableWhichCannotBeReadWouldFailTheRun) {
+  project.db("DROP TABLE people");
+  project.db("CREATE TABLE people (unrelated TEXT)");
+  project.feed(5, 102);
+  EXPECT_CONTAINS(project.sluice("plan people").out, "a run would fail");
+}
+
 TEST_F(Adopting, TheFirstRunSendsOnlyDifferencesAndNeverDeletesTheOthers) {
   project.db("UPDATE people SET name = 'old' WHERE id = 50");
   project.feed(5, 102);
