@@ -19,7 +19,6 @@ ChangeSet Differ::finish() {
   if (has_spared_keyless_) withheld_ = std::exchange(gone, {}).count();
   gone |= find_deleted();
   const Bitmap repeated = unseen_among(in_doubt_ - covered - gone - positions_in(known, &Segment::lingering));
-
   add_stored(known, repeated);
 
   ChangeSet changes{.layout = layout_, .stays_pending = options_.leaves_pending(), .absences = std::move(absences)};
@@ -95,17 +94,18 @@ void Differ::add_stored(Segments segments, const Bitmap& wanted) {
 
 /// A stored row has NULL in a column that the load has gained since, where the destination may have a value.
 void Differ::refuse_to_blank(const Segment& origin, const Batch& records, std::span<const Entry> entries) const {
-  if (options_.replaces_whole) return;
+  // What is only pending must go as it is: to fail would hold back the feed that could mend it.
+  if (!options_.resend || options_.replaces_whole) return;
   for (const std::string& column : hasher_.codec().columns()) {
     if (std::ranges::binary_search(origin.columns, column)) continue;
     const std::vector<uint32_t> positions = index_->find(entries);
     const auto held = std::ranges::find_if(positions, [](uint32_t position) { return position != KeyIndex::absent; });
     if (held == positions.end()) return;
     fail(
-        "{} would write NULL into {} for the records that have not come since the load gained that column, such as "
-        "{}. Have the source send them again, or take the column out until they have loaded.",
-        options_.resend ? "a resync" : "sending what is pending", quoted_value(column),
-        describe_key(layout_, records, static_cast<size_t>(held - positions.begin())));
+        "a resync would write NULL into {} for the records that have not come since the load gained that column, such "
+        "as "
+        "{}. Have the source send them again, or take the column out for the resync.",
+        quoted_value(column), describe_key(layout_, records, static_cast<size_t>(held - positions.begin())));
   }
 }
 

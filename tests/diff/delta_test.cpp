@@ -71,19 +71,13 @@ TEST_F(Diff, RoutesThatMeetAgainGiveEachRecordOnce) {
   }
 }
 
-TEST_F(Diff, OwedChangesAreSentUnjudgedUnlessOvertakenButBlankNoNewColumn) {
+TEST_F(Diff, OwedChangesAreSentUnjudgedWithNewColumnsUnlessOvertaken) {
   sync({{"1", "a"}, {"2", "a"}, {"3", "a"}});
   settle(
       compare({{"1", "b"}, {"2", "b"}, {"3", ""}, {"4", "b"}, {"5", "b"}}, delta(), {none, none, deleted, none, none}),
       {});
   layout.schema = test::text_schema({"id", "name", "age"});
-  EXPECT_FAILS(compare({{"2", "c", "9"}}, delta()), "pending would write NULL into \"age\"");
-  const ChangeSet resent = compare({{"1", "b", "8"}, {"2", "c", "9"}}, delta());
-  EXPECT_EQ(resent.count(resent.all()), (ChangeCounts{2, 2, 1}));
-
-  DiffOptions whole = delta();
-  whole.replaces_whole = true;
-  const ChangeSet next = compare({{"2", "c", "9"}, {"5", "", ""}}, whole, {none, deleted});
+  const ChangeSet next = compare({{"2", "c", "9"}, {"5", "", ""}}, delta(), {none, deleted});
   EXPECT_EQ(read(next.segments, next.all()),
             (Lines{"insert >4,b,~", "update 1,a,~>1,b,~", "update 2,a,~>2,c,9", "delete 3,a,~>"}));
   EXPECT_EQ(next.count(next.fresh), (ChangeCounts{0, 1, 0}));
