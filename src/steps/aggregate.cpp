@@ -106,8 +106,8 @@ class Aggregate final : public Step {
   std::unique_ptr<Source> end_gathering() override {
     if (by_.empty() && lines_.empty()) lines_.push_back(1);
     keys_ = {};
-    if (const Bitmap strays = blank_spared_ - blank_sound_; !strays.empty()) {
-      warn_(lines_[strays.next(0)],
+    if (stray_line_) {
+      warn_(*stray_line_,
             "this rejected record has no value in `by`, and may belong to any group, so all are left as they are. "
             "Mend it, or drop such records with a `filter` step.");
       spared_ = Bitmap::range(0, lines_.size());
@@ -153,8 +153,8 @@ class Aggregate final : public Step {
         for (size_t index = 0; index < values_.size(); ++index) values_[index].set(known, by.at(row, index));
         ++known;
       }
-      if (keys[row].has_blank) (by.is_marked(row) ? blank_spared_ : blank_sound_).add(groups[row]);
       if (by.is_marked(row)) {
+        if (keys[row].has_blank && !stray_line_) stray_line_ = by.lines[row];
         spared_.add(groups[row]);
       } else {
         groups[sound++] = groups[row];
@@ -199,9 +199,8 @@ class Aggregate final : public Step {
   std::vector<Cells> values_;
   std::deque<uint32_t> lines_;
   Bitmap spared_;
-  /// Of the groups with an empty value in `by`: those with a rejected record, and those with any other.
-  Bitmap blank_spared_;
-  Bitmap blank_sound_;
+  /// Of the first rejected record with an empty value in `by`.
+  std::optional<uint32_t> stray_line_;
   std::vector<Measure> measures_;
 };
 

@@ -1,5 +1,7 @@
 #include "steps/join.h"
 
+#include <algorithm>
+
 #include "steps/columns.h"
 
 namespace sluice::steps {
@@ -40,8 +42,8 @@ Join::Entries Join::prepare(const Batch& table) const {
   entries.keys.reserve(keys.size());
   Selection rows;
   for (uint32_t row = 0; row < keys.size(); ++row) {
-    if (keys[row].has_blank) continue;
     if (!table.is_marked(row)) {
+      if (keys[row].has_blank) continue;
       rows.push_back(row);
       entries.keys.push_back(keys[row]);
     } else if (table.marks[row] == Mark::spared) {
@@ -50,6 +52,11 @@ Join::Entries Join::prepare(const Batch& table) const {
   }
   entries.records = table.select(rows);
   return entries;
+}
+
+void Join::add_rejected(std::span<const Digest> keys) {
+  rejected_.add(keys);
+  any_may_be_rejected_ |= std::ranges::any_of(keys, [](const Digest& key) { return key.has_blank; });
 }
 
 void Join::end_table() const {
@@ -69,7 +76,7 @@ Selection Join::find_rejected(const Batch& batch) const {
   const std::vector<uint32_t> numbers = rejected_.find(own_hasher_.hash(batch));
   Selection rows;
   for (uint32_t row = 0; row < numbers.size(); ++row) {
-    if (numbers[row] != KeyTable::absent) rows.push_back(row);
+    if (any_may_be_rejected_ || numbers[row] != KeyTable::absent) rows.push_back(row);
   }
   return rows;
 }

@@ -36,13 +36,13 @@ class Join {
   [[nodiscard]] Entries prepare(const Batch& table) const;
   /// As `KeyTable::add`.
   std::vector<uint32_t> add(std::span<const Digest> keys) { return keys_.add(keys); }
-  void add_rejected(std::span<const Digest> keys) { rejected_.add(keys); }
+  void add_rejected(std::span<const Digest> keys);
   /// Throws if nothing was added.
   void end_table() const;
 
   /// For each record, the number of its match, `KeyTable::absent` or `blank`. Thread-safe.
   [[nodiscard]] std::vector<uint32_t> find(const Batch& batch) const;
-  /// The records that would match one that a step has rejected. Thread-safe.
+  /// The records that may match one that a step has rejected. Thread-safe.
   [[nodiscard]] Selection find_rejected(const Batch& batch) const;
 
  private:
@@ -53,6 +53,8 @@ class Join {
   KeyHasher their_hasher_;
   KeyTable keys_;
   KeyTable rejected_;
+  /// A rejected record has an empty value where it is matched, which may stand for one that could not be worked out.
+  bool any_may_be_rejected_ = false;
 };
 
 }  // namespace sluice::steps

@@ -80,7 +80,8 @@ class Lookup final : public Step {
       // Its match has not gone, so neither a default nor a delete would be true.
       for (const uint32_t row : join_.find_rejected(batch)) {
         if (lacks_match(row))
-          faults.add(row, diff::describe_key(join_.own(), batch, row) + " has a rejected record in " + join_.name());
+          faults.add(row,
+                     diff::describe_key(join_.own(), batch, row) + " may match a rejected record of " + join_.name());
       }
       return faults;
     }

@@ -41,6 +41,35 @@ steps = [{ type = "cast", types = { id = "integer" }, on_error = "reject" },
   EXPECT_CONTAINS(ended.err, "may belong to any group");
 }
 
+TEST(Steps, ARejectedRecordWhoseGroupIsDerivedShortensNoTotal) {
+  Project project;
+  project.configure(job_with_steps(R"toml(
+steps = [{ type = "cast", types = { moved = "integer", home = "integer", fee = "integer" }, on_error = "reject" },
+         { type = "derive", set = { school = 'coalesce(moved, home)' } },
+         { type = "aggregate", by = ["school"], set = { owed = 'sum(fee)' } },
+         { type = "derive", set = { id = 'coalesce(school, 0)' } }]
+)toml") + into_table);
+  project.write("people.csv", "moved,home,fee\n,1,10\n,1,20\n,,5\n");
+  ASSERT_EQ(project.run().outcome(), "loaded +2 ~0 -0");
+  project.write("people.csv", "moved,home,fee\n,1,10\n,1,x\n,,5\n");
+  EXPECT_EQ(project.run().outcome(), "partial +0 ~0 -0");
+}
+
+TEST(Steps, ARejectedRecordWhoseValueToMatchIsUnknownDeletesNothing) {
+  Project project;
+  project.configure(job_with_steps(R"(
+extracts.rooms = { agent = "files", path = "rooms.csv" }
+steps = [{ name = "known", from = "rooms", type = "cast", types = { id = "integer" }, on_error = "reject" },
+         { from = "extract", type = "cast", types = { id = "integer" } },
+         { type = "lookup", with = "known", on = ["id"], unmatched = "drop" }]
+)") + into_table);
+  project.write("people.csv", "id\n1\n2\n");
+  project.write("rooms.csv", "id,room\n1,a\n2,b\n");
+  ASSERT_EQ(project.run().outcome(), "loaded +2 ~0 -0");
+  project.write("rooms.csv", "id,room\n1,a\n2x,b\n");
+  EXPECT_EQ(project.run().outcome(), "partial +0 ~0 -0");
+}
+
 TEST(Steps, ARecordWhoseMatchIsRejectedGetsNeitherADefaultNorADelete) {
   for (const std::string unmatched : {"default = 0", "unmatched = 'drop'"}) {
     Project project;
