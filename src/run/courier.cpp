@@ -79,8 +79,8 @@ void Courier::dispatch() {
   }
   // These wait only for the store, where more threads would only be in each other's way.
   share_out(triggering, 1);
-  constexpr size_t most_sending_threads = 16;
-  share_out(sending, most_sending_threads);
+  // One that hangs must delay no other.
+  share_out(sending, sending.size());
 }
 
 void Courier::share_out(const std::vector<const job::Job*>& handlers, size_t most_threads) {

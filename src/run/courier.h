@@ -14,8 +14,7 @@
 namespace sluice::run {
 
 /// Delivers events as they come, for as long as it lives. A handler has a thread to itself while it has any, unless
-/// it only triggers a job, or very many have events at once. Failures are logged, and a handler that is paused is left
-/// alone.
+/// it only triggers a job. Failures are logged, and a handler that is paused is left alone.
 class Courier {
  public:
   Courier(const Environment& environment, const std::vector<const job::Job*>& handlers);
