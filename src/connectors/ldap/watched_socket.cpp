@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
@@ -25,7 +26,7 @@ WatchedSocket::WatchedSocket(const net::ServerUrl& url, Milliseconds timeout, st
 Descriptor WatchedSocket::connect_to(const net::ServerUrl& url) const {
   const Stopwatch dialling;
   // A domain's name stands for all its controllers, so a silent one must leave time for the others.
-  Descriptor made = net::dial(url.host, url.port, timeout_ / 3, [&] {
+  Descriptor made = net::dial(url.host, url.port, std::min(timeout_ / 4, Milliseconds(5000)), [&] {
     if (stop_.stop_requested()) fail("it was told to stop");
     if (dialling.elapsed() >= timeout_) fail("cannot connect: timed out after {}", duration_text(timeout_));
   });
