@@ -1,5 +1,7 @@
 #include "store/connection_pool.h"
 
+#include <algorithm>
+
 #include "sql/connect.h"
 
 namespace sluice::store {
@@ -22,17 +24,23 @@ void ConnectionPool::close_idle() {
 }
 
 std::unique_ptr<sql::Connection> ConnectionPool::borrow() {
-  constexpr Milliseconds wait_for_turn{250};
-  constexpr Milliseconds wait_on_full_server{1000};
+  // How long the pool may stand still. While connections come back, a thread waits for its turn however long that
+  // takes.
+  constexpr Milliseconds longest_lull{250};
+  constexpr Milliseconds longest_lull_on_full_server{1000};
   std::unique_lock lock(mutex_);
-  const auto await = [&](Milliseconds most, size_t lent_below) {
-    ++waiting_;
-    freed_.wait_for(lock, most, [&] { return !idle_.empty() || lent_ < lent_below; });
-    --waiting_;
+  const auto await = [&](Milliseconds lull, size_t size) {
+    const auto room = [&] { return std::max(idle_.size(), size - std::min(lent_, size)); };
+    if (room() <= waiting_) {
+      ++waiting_;
+      while (freed_.wait_for(lock, lull) == std::cv_status::no_timeout && room() == 0) {
+      }
+      --waiting_;
+    }
     return take_idle();
   };
 
-  if (auto connection = await(wait_for_turn, size_)) return connection;
+  if (auto connection = await(longest_lull, size_)) return connection;
   ++lent_;
   lock.unlock();
   try {
@@ -41,7 +49,7 @@ std::unique_ptr<sql::Connection> ConnectionPool::borrow() {
     give_back(nullptr);
     lock.lock();
     // It still serves those that are open.
-    if (auto connection = await(wait_on_full_server, 1)) return connection;
+    if (auto connection = await(longest_lull_on_full_server, 1)) return connection;
     throw;
   } catch (...) {
     give_back(nullptr);
