@@ -86,7 +86,6 @@ std::string config_reference() {
   add("## Reply", "`[jobs.NAME.reply]`", shape_of<ReplySettings>());
   add("## Safeguard", "The `safeguard` table of an agent, a job or a load.", shape_of<safeguard::Limits>());
   add("## Variants", "`[jobs.NAME.variants.NAME]`", shape_of<VariantSettings>());
-  std::ranges::move(notification_sections(), std::back_inserter(sections));
   add("## Tests", "`[tests.NAME]`", shape_of<TestSettings>());
   add("## Retention", "`[retention]`", shape_of<Retention>());
   add("## Zone", "`[zone]`", shape_of<zone::Settings>());
@@ -101,6 +100,7 @@ std::string config_reference() {
   }
   for (const steps::StepType& type : step_types())
     add(fmt::format("## Step type `{}`", type.name), type.summary, type.shape);
+  std::ranges::move(notification_sections(), std::back_inserter(sections));
   return "# Config reference\n\nEvery key, as printed by `sluice schema --markdown`. "
          "[Configuration](jobs/configuration.md) says how the files are read.\n" +
          config::markdown_reference(sections);
