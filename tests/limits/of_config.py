@@ -55,7 +55,7 @@ LIMITS = [
     ),
     Limit("An expression", 256 * KIB, lambda n: filtering(f"a <> '{'x' * (n - 7)}'"), "262,144", far=10 * MIB),
     Limit("A list after IN", 40_000, lambda n: filtering(f"a IN ({each('#', n)})"), "262,144", margin=10_000),
-    Limit("Nested calls", 25, lambda n: filtering(f"{'lower(' * n}a{')' * n} = '1'"), "nested", margin=15, far=30_000),
+    Limit("Nested calls", 25, lambda n: filtering(f"{'lower(' * n}a{')' * n} = '1'"), "a part", margin=15, far=30_000),
     Limit("Nested brackets", 25, lambda n: filtering(f"{'(' * n}a{')' * n} = '1'"), "nested", margin=100, far=100_000),
     Limit(
         "A chain of conditions",
