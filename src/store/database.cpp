@@ -1,10 +1,10 @@
 #include "store/database.h"
 
-#include <condition_variable>
 #include <optional>
 #include <thread>
 
 #include "base/random.h"
+#include "base/sleep.h"
 #include "base/text.h"
 #include "sql/connect.h"
 #include "store/statements.h"
@@ -96,13 +96,6 @@ void Database::transact(const Action& action) {
 void Database::transact_repeatably(const Action& action) {
   bool committing = false;
   persist([&] { transact_past_conflicts(action, committing); });
-}
-
-bool sleep_unless_stopped(Milliseconds time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
-  return !stop.stop_requested();
 }
 
 std::string clock_sql(const sql::Connection& connection) {

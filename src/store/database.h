@@ -77,9 +77,6 @@ class Database {
   std::stop_token stop_;
 };
 
-/// False if `stop` cut the sleep short.
-bool sleep_unless_stopped(Milliseconds time, const std::stop_token& stop);
-
 /// SQL for the database's own time, in milliseconds since 1970.
 std::string clock_sql(const sql::Connection& connection);
 
